@@ -1,10 +1,11 @@
 """Everyone's vectors in one matrix, so that a search is one matrix-vector product."""
 
+from collections.abc import Sequence
 from itertools import islice
 
 import numpy as np
 
-_GROWTH = 1.5
+_GROWTH = 3  # Rows that are not in use take no memory, and each growth copies the others.
 
 
 class Gallery:
@@ -13,7 +14,7 @@ class Gallery:
     def __init__(self) -> None:
         self._matrix = np.empty((0, 0), np.float32)
         self._owners: list[str] = []
-        self._rows: dict[str, list[int]] = {}
+        self._rows: dict[str, tuple[int, ...]] = {}
 
     def __len__(self) -> int:
         """The number of people."""
@@ -28,7 +29,7 @@ class Gallery:
         return self._matrix[: len(self._owners)]
 
     def rows_of(self, person: str) -> list[int]:
-        return self._rows[person]
+        return list(self._rows[person])
 
     def first(self, count: int) -> list[str]:
         return list(islice(self._rows, count))
@@ -36,24 +37,30 @@ class Gallery:
     def put(self, person: str, vectors: np.ndarray) -> None:
         """Replace the person's rows with these (K, D); with none, the person is removed."""
         self.remove(person)
-        if not len(vectors):
+        self.extend([person], vectors[None])
+
+    def extend(self, people: Sequence[str], vectors: np.ndarray) -> None:
+        """Add N people who are not here yet, with (N, K, D) vectors."""
+        count, views, size = vectors.shape
+        if not count * views:
             return
-        start, end = len(self._owners), len(self._owners) + len(vectors)
+        start, end = len(self._owners), len(self._owners) + count * views
         if not start or end > len(self._matrix):
-            grown = np.empty((int(end * _GROWTH) + 16, vectors.shape[1]), np.float32)
+            grown = np.empty((end * _GROWTH, size), np.float32)
             if start:
                 grown[:start] = self.vectors
             self._matrix = grown
-        self._matrix[start:end] = vectors
-        self._owners += [person] * len(vectors)
-        self._rows[person] = list(range(start, end))
+        self._matrix[start:end] = vectors.reshape(-1, size)
+        self._owners += people if views == 1 else [person for person in people for _ in range(views)]
+        rows = zip(*(range(start + view, end, views) for view in range(views)), strict=True)
+        self._rows.update(zip(people, rows, strict=True))
 
     def remove(self, person: str) -> None:
         for row in sorted(self._rows.pop(person, ()), reverse=True):
             last, moved = len(self._owners) - 1, self._owners.pop()
             if row != last:
                 self._matrix[row], self._owners[row] = self._matrix[last], moved
-                self._rows[moved][self._rows[moved].index(last)] = row
+                self._rows[moved] = tuple(row if own == last else own for own in self._rows[moved])
             self._matrix[last] = 0  # an erased face does not linger in memory
 
     def best(self, scores: np.ndarray, count: int, rows_each: int) -> dict[str, float]:
