@@ -4,7 +4,7 @@ from pathlib import Path
 
 from models.face.finder import FaceFinder
 from models.shape.cleaning import CleanScan, clean_scan
-from service.scan_folder import INDEX
+from service.scan.folder import INDEX
 
 MESH_SUFFIXES = (".ply", ".obj", ".glb")
 _SPACING_MM = 0.8
@@ -19,7 +19,7 @@ def is_scan(path: Path) -> bool:
 def read_clean_scan(path: Path, finder: FaceFinder) -> CleanScan:
     # Both are slow to import, and most enrolments need neither.
     if path.is_dir() or path.name == INDEX:
-        from service.scans import scan_surface
+        from service.scan.decoding import scan_surface
 
         return clean_scan(scan_surface(path, _SPACING_MM).flipped(), finder)
     from service.meshes import read_mesh

@@ -20,8 +20,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from service.scan_folder import read_scan
-from service.scans import decode
+from service.scan.decoding import decode
+from service.scan.folder import read_scan
 from tests.models.fringe.scenes import clutter, stage, stereo
 
 ROUNDS = 15

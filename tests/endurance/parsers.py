@@ -36,7 +36,7 @@ from service.mqtt.link import Received, _secure
 from service.mqtt.topics import TO_DOOR, leaf_of
 from service.people import records
 from service.restore import restore
-from service.scan_folder import read_scan
+from service.scan.folder import read_scan
 from tests.device.rangefinder.heads import egg
 from tests.endurance.mutation import mutated_bytes, mutated_json
 from tests.endurance.pages import populate

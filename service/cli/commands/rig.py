@@ -34,9 +34,9 @@ def calibrate_rig(
     """Calibrate the range finder's cameras and projectors from views of a checkerboard."""
     from models.fringe import calibration
     from models.fringe.board import Board
-    from service.scan_boards import list_views, measure_views
-    from service.scan_desk import RIG_FILE
-    from service.scan_folder import write_rig
+    from service.scan.boards import list_views, measure_views
+    from service.scan.desk import RIG_FILE
+    from service.scan.folder import write_rig
 
     counts = re.fullmatch(r"\s*(\d{1,2})\s*[xX*,\u00d7]\s*(\d{1,2})\s*", board)
     corners = (int(counts[1]), int(counts[2])) if counts else (0, 0)
@@ -80,8 +80,8 @@ def calibrate_rig(
 def _take_views(context: Context, board: "Board", consent: bool) -> Path:
     """Guide the installer from one stand of the board to the next; the pictures are kept in a new folder."""
     from device.rangefinder.board_views import PLACEMENTS, take_board_pictures
-    from service.scan_boards import write_view
-    from service.scan_desk import open_desk, require_enabled
+    from service.scan.boards import write_view
+    from service.scan.desk import open_desk, require_enabled
 
     require_enabled(context.config.rig)
     require_consent(consent)

@@ -33,7 +33,7 @@ def require_consent(consent: bool) -> None:
 
 def _scan_now(context: Context, consent: bool) -> "Scanned":
     from device.rangefinder.scanning import take_scan
-    from service.scan_desk import installed_rig, open_desk, require_enabled
+    from service.scan.desk import installed_rig, open_desk, require_enabled
 
     require_enabled(context.config.rig)
     require_consent(consent)
@@ -55,7 +55,7 @@ def capture(
     ] = None,
 ) -> None:
     """Scan the person at the desk into a scan folder."""
-    from service.scan_folder import require_empty, write_scan
+    from service.scan.folder import require_empty, write_scan
 
     require_empty(Path(folder))
     if bench:
@@ -101,7 +101,7 @@ def decode(
     ] = None,
 ) -> None:
     """Turn a scan folder into a mesh, a depth map and a preview."""
-    from service.scans import decode_to_files
+    from service.scan.decoding import decode_to_files
 
     try:
         decoded = decode_to_files(Path(folder), out, depth, preview, spacing_mm)
@@ -145,10 +145,10 @@ def check(
     from dataclasses import asdict
 
     from models.fringe.flatness import check_flatness
-    from service import scans
-    from service.scan_folder import read_scan
+    from service.scan import decoding
+    from service.scan.folder import read_scan
 
-    decoder, _ = scans.decode(read_scan(Path(folder)) if folder else _scan_now(context, consent).scan)
+    decoder, _ = decoding.decode(read_scan(Path(folder)) if folder else _scan_now(context, consent).scan)
     flatness = check_flatness(decoder)
     figures = {name: round(value, 3) for name, value in asdict(flatness).items()}
     if flatness.faults:
@@ -170,7 +170,7 @@ class Switch(StrEnum):
 @command("projectors", scan)
 def projectors(context: Context, switch: Switch) -> None:
     """Switch the projectors on, blanked, or off."""
-    from service.scan_desk import open_remotes, require_enabled
+    from service.scan.desk import open_remotes, require_enabled
 
     require_enabled(context.config.rig)
     with open_remotes(context.config.rig) as remotes:

@@ -14,7 +14,7 @@ from drivers.sim.rig.scenes import Solid
 from models.fringe.projector_fit import fit_projector
 from models.scan import Rig, RigCamera
 from models.surface import Surface
-from service.scan_folder import write_scan
+from service.scan.folder import write_scan
 
 DISTANCE_MM = 600.0
 DEPTH_MM = (500.0, 750.0)

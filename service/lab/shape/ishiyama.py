@@ -28,7 +28,7 @@ from service.lab.recognition.progress import Progress
 from service.lab.rig.studio import scan_head
 from service.lab.shape.shipped import FIRST_REPORTED_SEED
 from service.lab.shape.sitting import Seat, seated
-from service.scans import decode
+from service.scan.decoding import decode
 
 POSES = tuple(Seat(yaw, pitch, 0, 600) for yaw, pitch in ((0, 0), (-15, 0), (10, -20), (30, 0)))
 # One small lamp each: from above, from either side and from below. The paper gives no angles.

@@ -21,8 +21,8 @@ from service.cli.app import app
 from service.lab.rig.accuracy import measure_head
 from service.lab.rig.calibration import stood
 from service.lab.rig.studio import DEPTH_MM, projection_of, seated, true_rig
-from service.scan_boards import list_views, measure_views
-from service.scan_folder import read_rig, write_rig
+from service.scan.boards import list_views, measure_views
+from service.scan.folder import read_rig, write_rig
 from tests.device.rangefinder.heads import egg
 from tests.drivers.projector.fakes import FakeEpson
 

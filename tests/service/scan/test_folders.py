@@ -13,8 +13,8 @@ from drivers.sim.rig.bench import desk_layout
 from models.errors import Refusal, SetupError
 from service.lab.rig.studio import from_bench, scan_head, seated
 from service.meshes import read_mesh, write_mesh
-from service.scan_folder import read_scan, write_scan
-from service.scans import decode_to_files, scan_surface
+from service.scan.decoding import decode_to_files, scan_surface
+from service.scan.folder import read_scan, write_scan
 from tests.device.rangefinder.heads import egg
 
 SCALE = 0.3

@@ -6,8 +6,8 @@ import pytest
 import trimesh
 from scipy.spatial.transform import Rotation
 
-from service.scan_folder import read_scan, write_scan
-from service.scans import decode, decode_to_files
+from service.scan.decoding import decode, decode_to_files
+from service.scan.folder import read_scan, write_scan
 
 
 def test_the_bust_matches_its_gray_code_truth(gatelight, data, tmp_path):

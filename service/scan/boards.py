@@ -9,7 +9,7 @@ from device.rangefinder.board_views import BoardPictures
 from models.capture import Transfer
 from models.errors import Refusal
 from models.fringe.board import STEPS, Board, BoardView
-from service.scan_folder import alike, read_frame, write_frame
+from service.scan.folder import alike, read_frame, write_frame
 
 MAX_VIEWS = 200
 _NAME = re.compile(

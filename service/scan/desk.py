@@ -14,7 +14,7 @@ from drivers.serial_link import SerialLink
 from models.errors import SetupError
 from models.scan import Rig
 from service.config.rig import RigConfig
-from service.scan_folder import read_rig
+from service.scan.folder import read_rig
 from service.state import State
 
 RIG_FILE = "rig.json"

@@ -10,7 +10,7 @@ from PIL import Image
 
 from models.errors import Refusal
 from models.scan import Fringes, Rig, Scan, without_false_colour
-from service.scan_format import MAX_SIDE_PX, RigKeys, ScanKeys, SequenceKeys, read_keys, rig_keys
+from service.scan.format import MAX_SIDE_PX, RigKeys, ScanKeys, SequenceKeys, read_keys, rig_keys
 
 INDEX = "scan.json"
 MAX_FRAME_BYTES = 500_000_000

@@ -11,7 +11,7 @@ from models.fringe.merge import merged_surface, nothing_measured
 from models.fringe.motion import Motion, measure_motion
 from models.scan import Scan
 from models.surface import Surface
-from service.scan_folder import read_scan
+from service.scan.folder import read_scan
 
 MAX_MISALIGNMENT_PX = 2.0
 
