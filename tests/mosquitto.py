@@ -11,19 +11,16 @@ from contextlib import suppress
 
 import pytest
 
+from service.hub.broker import find_mosquitto
+from service.lab.demo.broker import free_port
 from tests.waiting import wait_for
 
-MOSQUITTO = shutil.which("mosquitto", path=os.environ["PATH"] + ":/usr/sbin")
+MOSQUITTO = find_mosquitto()
 
 
 def require_mosquitto():
     if not (MOSQUITTO and shutil.which("mosquitto_sub")):
         pytest.skip("Mosquitto and its clients are not installed")
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
 
 
 def accepts(port):

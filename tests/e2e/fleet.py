@@ -8,9 +8,10 @@ from service.fleet.joining import join
 from service.hub import broker
 from service.hub.setup import init_hub
 from service.hub.terminals import add_door
+from service.lab.demo.broker import free_port
 from tests.command_line import Gatelight
 from tests.e2e.terminal import CARDS_ONLY
-from tests.mosquitto import MOSQUITTO, accepts, free_port, require_mosquitto
+from tests.mosquitto import MOSQUITTO, accepts, require_mosquitto
 from tests.service.hub.network import open_site
 from tests.waiting import wait_for
 

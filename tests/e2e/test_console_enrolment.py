@@ -9,7 +9,7 @@ from PIL import Image
 from device.kiosk.layout import Layout
 from device.kiosk.view import Mode, View
 from drivers.sim.specs import TEN_INCH
-from service.lab.demo.console import free_port
+from service.lab.demo.broker import free_port
 from service.lab.portraits import NAMES
 from service.lab.stage import Stage, write_stage
 from tests.e2e.terminal import BENCH, RunningTerminal

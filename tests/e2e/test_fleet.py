@@ -11,13 +11,14 @@ from service import access, commands
 from service.fleet.messages import Restart, SelfTest
 from service.hub import accounts, certificates, terminals
 from service.hub.rollout import roll_out
+from service.lab.demo.broker import free_port
 from service.people import records
 from tests.benchmarks.fleet_faults import fault_run
 from tests.command_line import Gatelight
 from tests.drivers.serial_fakes import FakeLcus, FakeReader
 from tests.e2e.fleet import PLAIN_DOOR, Fleet
 from tests.e2e.terminal import CARDS_ONLY
-from tests.mosquitto import accepts, free_port
+from tests.mosquitto import accepts
 from tests.waiting import wait_for
 
 

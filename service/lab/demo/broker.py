@@ -13,6 +13,16 @@ LOOPBACK = "127.0.0.1"
 Result = TypeVar("Result")
 
 
+def free_port(wanted: int = 0) -> int:
+    """On loopback: the one wanted if it is free, else any."""
+    try:
+        probe = socket.create_server((LOOPBACK, wanted))
+    except OSError:
+        probe = socket.create_server((LOOPBACK, 0))
+    with probe:
+        return int(probe.getsockname()[1])
+
+
 class Network:
     """One event loop on a thread, which serves brokers and cables."""
 
@@ -31,8 +41,7 @@ def embedded_broker(network: Network) -> Iterator[tuple[str, int]]:
 
     for name in ("amqtt", "transitions"):
         logging.getLogger(name).setLevel(logging.CRITICAL)
-    with socket.create_server((LOOPBACK, 0)) as probe:
-        port = probe.getsockname()[1]
+    port = free_port()
 
     async def start() -> Broker:
         anonymous = {"amqtt.plugins.authentication.AnonymousAuthPlugin": {"allow_anonymous": True}}

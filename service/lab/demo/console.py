@@ -2,7 +2,6 @@
 
 import os
 import secrets
-import socket
 import sys
 import threading
 import webbrowser
@@ -11,7 +10,7 @@ from contextlib import suppress
 
 from service.console import accounts
 from service.console.keeper import serving
-from service.lab.demo.broker import LOOPBACK
+from service.lab.demo.broker import free_port
 from service.lab.demo.week import fill_week
 from service.site import Site
 
@@ -40,15 +39,6 @@ def show_console(hub: Site, say: Callable[[str], None], listen: Callable[[], Non
             threading.Thread(target=_open_browser, args=(url,), daemon=True).start()
         while True:
             listen()
-
-
-def free_port(wanted: int = 0) -> int:
-    try:
-        probe = socket.create_server((LOOPBACK, wanted))
-    except OSError:
-        probe = socket.create_server((LOOPBACK, 0))
-    with probe:
-        return int(probe.getsockname()[1])
 
 
 def _open_browser(url: str) -> None:

@@ -21,7 +21,8 @@ from service.health import Health
 from service.hub import terminals
 from service.hub.accounts import current_version, put_charter
 from service.hub.setup import init_hub
-from service.lab.demo.console import ACCOUNTS, free_port
+from service.lab.demo.broker import free_port
+from service.lab.demo.console import ACCOUNTS
 from service.mqtt.status import Status
 from service.site import Site
 from service.state import State

@@ -12,7 +12,7 @@ from pathlib import Path
 import httpx2
 import pytest
 
-from service.lab.demo.console import free_port
+from service.lab.demo.broker import free_port
 from tests.service.console.served import CONFIG, Program, add_accounts, audited, open_hub, open_site
 
 LONE = f'{CONFIG}[screen]\ndriver = "none"\n[relay]\ndriver = "bench"\n'
