@@ -4,8 +4,8 @@ import time
 
 import cv2
 import numpy as np
-from onnxruntime.capi import onnxruntime_pybind11_state as runtime_errors
 
+from models.export.runtime import UNSUPPORTED_MODEL
 from models.export.sface import export_float, read_sface
 from models.export.sface_int8 import export_int8, safe_weight_limit
 from models.face.embedder import Embedder
@@ -23,8 +23,8 @@ def choose_form(exact: bytes, quantised: bytes) -> bytes:
     """The quantised form if it runs here, agrees with the exact one and is faster."""
     try:
         embedders = [Embedder("", model) for model in (exact, quantised)]
-    except (runtime_errors.NotImplemented, runtime_errors.InvalidGraph):
-        return exact  # this build of the runtime lacks an integer kernel
+    except UNSUPPORTED_MODEL:
+        return exact
     blotches = np.random.default_rng(0).integers(40, 216, (10, 10, 3), np.uint8)
     picture = cv2.resize(blotches, (112, 112), interpolation=cv2.INTER_CUBIC)
     if not embedders[0].embed(picture) @ embedders[1].embed(picture) >= _MIN_AGREEMENT:

@@ -1,11 +1,17 @@
-"""The one place where ONNX Runtime is set up."""
+"""The one place where ONNX Runtime is imported and set up."""
 
+import os
 from pathlib import Path
 from typing import TypeAlias
 
+# Its official builds report to Microsoft and keep a device ID, unless this is set before they load.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
 import onnxruntime
+from onnxruntime.capi import onnxruntime_pybind11_state as _native
 
 Session: TypeAlias = onnxruntime.InferenceSession
+UNSUPPORTED_MODEL = (_native.NotImplemented, _native.InvalidGraph)  # as when a build lacks a kernel
 
 
 def open_session(model: bytes | Path, threads: int = 1) -> Session:

@@ -211,3 +211,12 @@ def test_loading_imports_no_exporter_or_downloader(networks):
     code = "import sys, service.pretrained.load as m; assert m.load_networks().embedder; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"onnx", "tflite", "huggingface_hub", "scipy"} & set(modules)
+
+
+def test_the_runtime_keeps_no_telemetry(tmp_path):
+    """With it on, a device ID and a queue of reports appear in the user's cache."""
+    (home := tmp_path / "home").mkdir()
+    code = "import service.pretrained.load as m; assert m.load_networks().embedder"
+    environment = {"HOME": str(home), "GATELIGHT_MODELS": str(FILLED)}
+    subprocess.run([sys.executable, "-c", code], env=environment, check=True)
+    assert list(home.iterdir()) == []
