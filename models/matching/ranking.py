@@ -2,7 +2,7 @@
 
 import math
 from collections import OrderedDict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -68,6 +68,13 @@ class Ranker:
         if may_be_scan and is_scan_only(self._load_papers(person)):
             gallery = self._from_scans
         gallery.put(person, embeddings)
+
+    def extend(self, people: Sequence[str], embeddings: np.ndarray, has_papers: bool) -> None:
+        if self._tail is None or (has_papers and embeddings.shape[1] >= len(TURNS_DEG)):
+            for person, own in zip(people, embeddings, strict=True):
+                self.put(person, own, has_papers)
+        else:
+            (self._from_screen if has_papers else self._from_photos).extend(people, embeddings)
 
     def remove(self, person: str) -> None:
         for gallery in self._galleries:

@@ -47,6 +47,10 @@ class Recogniser:
     def put(self, person: str, embeddings: np.ndarray, has_papers: bool) -> None:
         self._ranker.put(person, embeddings, has_papers)
 
+    def extend(self, people: Sequence[str], embeddings: np.ndarray, has_papers: bool) -> None:
+        """Many people who are not here yet, with (N, K, D) embeddings."""
+        self._ranker.extend(people, embeddings, has_papers)
+
     def remove(self, person: str) -> None:
         self._ranker.remove(person)
 
