@@ -17,6 +17,10 @@ class Moment:
     boot: str = ""
     uptime_s: float = 0.0
 
+    @property
+    def was_set_back(self) -> bool:
+        return (self.latest - self.time).total_seconds() > AGREEMENT_S
+
 
 @dataclass(frozen=True)
 class Reading:

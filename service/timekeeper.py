@@ -95,7 +95,7 @@ def verdict(moment: Moment) -> str:
             "is denied. Let it reach a time server, fit a clock battery, "
             "or check `date` and run `gatelight clock confirm`."
         )
-    if (moment.latest - moment.time).total_seconds() > AGREEMENT_S:
+    if moment.was_set_back:
         return (
             f"The clock was set back, and expiries still go by {moment.latest:%F %R} UTC. "
             "If the clock is right now, run `gatelight clock confirm`."

@@ -4,7 +4,8 @@ from datetime import date
 
 from models.errors import Refusal
 from service.attendance.days import DAY, Period, midnight_s
-from service.attendance.timesheet import Timesheet, open_book, some_of, timesheet
+from service.attendance.timesheet import Timesheet, open_book, timesheet
+from service.listing import some_of
 from service.site import Site
 
 

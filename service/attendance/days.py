@@ -66,6 +66,10 @@ def midnight_s(day: date, zone: tzinfo | None) -> int:
     return round(datetime.combine(day, time(), zone).timestamp())
 
 
+def is_closed(day: date, periods: Sequence[Period]) -> bool:
+    return bool(periods) and periods[0].first <= day <= periods[-1].last
+
+
 def week_of(day: date, rules: PayRules) -> date:
     return day - (day.weekday() - WEEKDAYS.index(rules.week_starts)) % 7 * DAY
 

@@ -9,7 +9,8 @@ from models.errors import Refusal
 from service.attendance.book import Book
 from service.attendance.days import DAY, midnight_s
 from service.attendance.shifts import FOR_EVER_S, REACH_S, pair
-from service.attendance.timesheet import some_of, timesheet
+from service.attendance.timesheet import timesheet
+from service.listing import some_of
 from service.site import Site
 
 OWN_PUNCHES = "punches_before_joining"  # a setting: the number of the last

@@ -3,7 +3,7 @@
 from datetime import date
 
 from service.attendance.book import Book
-from service.attendance.days import Calendar, Day
+from service.attendance.days import Calendar, Day, is_closed
 from service.attendance.shifts import FOR_EVER_S, HOUR_S, REACH_S, pair
 from service.attendance.timesheet import check_dates, open_book, pay_zone, timesheet
 from service.config.attendance import PayRules
@@ -41,7 +41,7 @@ def flagged_days(
     where = "FROM loose_shifts WHERE start_s >= ?1 AND start_s < ?2 AND (flagged_from_s < ?3 OR start_s > ?3)"
     total, days = 0, list[Day]()
     for index, day in enumerate(calendar.dates):
-        if closed and closed[0].first <= day <= closed[-1].last:
+        if is_closed(day, closed):
             continue
         values = *calendar.starts_s[index : index + 2], now_s
         count = book.database.value(f"SELECT count(DISTINCT person) {where}", *values)

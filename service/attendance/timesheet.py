@@ -10,11 +10,12 @@ from zoneinfo import ZoneInfo
 from models.errors import Refusal
 from service import doors
 from service.attendance.book import Book
-from service.attendance.days import DAY, WEEK, Calendar, Day, Period, differences, tally
+from service.attendance.days import DAY, WEEK, Calendar, Day, Period, differences, is_closed, tally
 from service.attendance.kiosks import behind, freshness
 from service.attendance.shifts import REACH_S, pair
 from service.config.attendance import PayRules
 from service.config.site import zone_name as spelt_zone
+from service.listing import some_of
 from service.site import Site
 
 MAX_DAYS = 3700
@@ -36,7 +37,7 @@ class Timesheet:
     complete_s: float = math.inf  # later punches may be waiting in a kiosk
 
     def is_closed(self, day: date) -> bool:
-        return bool(self.periods) and self.periods[0].first <= day <= self.periods[-1].last
+        return is_closed(day, self.periods)
 
     def adjust(self, changes: Sequence[Day], booked: date) -> None:
         self.booked += [booked] * len(changes)
@@ -122,10 +123,6 @@ def timesheet(
     sheet.complete_s = min((waiting_s[name] for name in book.kiosks() & waiting_s.keys()), default=math.inf)
     sheet.remarks += freshness(sheet.kiosks, now_s, zone)
     return sheet
-
-
-def some_of(names: Sequence[str], most: int = 8) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
 
 class _Reader:

@@ -5,7 +5,6 @@ import shutil
 from contextlib import closing
 from dataclasses import replace
 
-from device.wall_clock import AGREEMENT_S
 from service.doctor.finding import Finding
 from service.files import write_atomically
 from service.mqtt.link import BrokerLink, Connected, Disconnected
@@ -57,7 +56,7 @@ def check_clock(site: Site) -> Finding:
     message = f"It is {moment.time.astimezone(site.place.zone):%F %R %Z}. {verdict(moment)}"
     if not moment.trusted:
         return Finding("clock", "failed", message, "clock_untrusted")
-    if (moment.latest - moment.time).total_seconds() > AGREEMENT_S:
+    if moment.was_set_back:
         return Finding("clock", "warning", message, "clock_set_back")
     return Finding("clock", "ok", message)
 

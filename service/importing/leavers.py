@@ -5,8 +5,8 @@ from datetime import datetime
 
 from device.person import Person
 from models.errors import Refusal
-from service.attendance.timesheet import some_of
 from service.importing.plan import Imported, Plan
+from service.listing import some_of
 
 USUAL_SHARE = 0.1
 TAIL_ROWS = 10  # if so many at the end of the last file are all missing, this one is cut off

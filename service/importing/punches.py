@@ -11,10 +11,11 @@ from functools import cache, lru_cache, partial
 
 from models.errors import Refusal
 from service.attendance.book import Book
-from service.attendance.timesheet import named_zone, names_of, open_book, some_of
+from service.attendance.timesheet import named_zone, names_of, open_book
 from service.importing import cells
 from service.importing.dates import year_first
 from service.importing.table import Layout, Row, TableFile, read_table
+from service.listing import some_of
 from service.site import Site
 from service.times import parse_time
 

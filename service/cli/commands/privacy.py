@@ -87,7 +87,7 @@ def export(
 
 
 def _note_doors(context: Context, person_id: str, doors: dict[str, bool]) -> None:
-    from service.attendance.timesheet import some_of
+    from service.listing import some_of
 
     if context.site.directory.role != "hub":
         return

@@ -12,7 +12,7 @@ from pydantic import Field
 from device.events import Direction
 from models.errors import Refusal
 from service.attendance import closing, corrections, review
-from service.attendance.days import DAY, Period, midnight_s
+from service.attendance.days import DAY, Period, is_closed, midnight_s
 from service.attendance.export import timesheet_csv, timesheet_xlsx
 from service.attendance.records import adjustment_records, day_records, total_records
 from service.attendance.timesheet import Timesheet, check_dates, names_of, pay_zone, timesheet
@@ -22,7 +22,7 @@ from service.console.operations.events import Who
 from service.console.paging import paging
 from service.console.roles import CLERKS
 from service.people import records
-from service.times import parse_date, parse_time
+from service.times import parse_date
 
 FLAGGED_SHOWN, PEOPLE_SHOWN, PERSON_DAYS_SHOWN, MOST_DAYS = 10, 25, 1600, 366
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
@@ -44,15 +44,9 @@ class _Span:
             "first": str(self.first),
             "last": str(self.last),
             "timezone": self.zone.key,
-            "closed": bool(self.closed)
-            and self.closed[0].first <= self.first
-            and self.last <= self.closed[-1].last,
-            "month_before": dict(
-                zip(("first", "last"), map(str, _month(self.first.replace(day=1) - DAY)), strict=True)
-            ),
-            "month_after": dict(
-                zip(("first", "last"), map(str, _month(_month(self.first)[1] + DAY)), strict=True)
-            ),
+            "closed": is_closed(self.first, self.closed) and is_closed(self.last, self.closed),
+            "month_before": _month_record(self.first.replace(day=1) - DAY),
+            "month_after": _month_record(_month(self.first)[1] + DAY),
         }
 
 
@@ -201,11 +195,8 @@ def _ends_a_shift(punch: Answer, sheet: Timesheet) -> bool:
 
 
 def _time(call: Call, day: str, text: str, timezone: str) -> datetime:
-    has_date = text.strip()[:4].isdigit() and ":" in text
-    time = parse_time(text if has_date else f"{day} {text.strip()}", pay_zone(call.site, timezone or None))
-    if ":" not in text:
-        raise Refusal("bad_time", "A punch needs a time of day, as in 2027-03-31 17:30.")
-    return time
+    has_date = text.strip()[:4].isdigit()
+    return corrections.typed_time(call.site, text if has_date else f"{day} {text.strip()}", timezone or None)
 
 
 def _span(call: Call, first: str, last: str, timezone: str) -> _Span:
@@ -226,3 +217,8 @@ def _span(call: Call, first: str, last: str, timezone: str) -> _Span:
 def _month(day: date) -> tuple[date, date]:
     first = day.replace(day=1)
     return first, (first + timedelta(days=31)).replace(day=1) - DAY
+
+
+def _month_record(day: date) -> Answer:
+    first, last = _month(day)
+    return {"first": str(first), "last": str(last)}
