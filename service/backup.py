@@ -19,6 +19,7 @@ from device.record import Record
 from device.storage import StorageError
 from models.errors import Refusal
 from service.config.load import load_config
+from service.files import sync_folder
 from service.site import Site
 from service.state import State
 from service.store import twin
@@ -88,6 +89,7 @@ def make_backup(site: Site, file: Path) -> Manifest:
         os.fsync(draft.fileno())
         Path(draft.name).replace(file)
         Path(draft.name).touch()  # For the clean-up to find.
+    sync_folder(file.parent)
     return manifest
 
 
@@ -127,9 +129,8 @@ def opened_backup(file: Path, state: State) -> Iterator[Site]:
         for path in folder.rglob("*"):
             path.chmod(0o700 if path.is_dir() else 0o600)
         with Site(unpacked, load_config(unpacked.config_file)) as site:
-            site.directory = Directory(
-                unpacked.directory_file, folder / DATA_KEY
-            )  # whatever key this machine has
+            # The backup's own key, whichever this machine's environment names.
+            site.directory = Directory(unpacked.directory_file, folder / DATA_KEY)
             site.directory.vault.check_key()
             yield site
 

@@ -1,7 +1,6 @@
 """Capture folders on disk: `capture.json` and the frames that it names."""
 
 import json
-import os
 import shutil
 import tempfile
 from itertools import groupby, pairwise
@@ -15,6 +14,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from models.capture import Capture, Optics, Patch, Screen, Shot, Transfer
 from models.errors import Refusal
+from service.files import require_empty, write_atomically
 
 MANIFEST = "capture.json"
 MAX_MANIFEST_BYTES = 1_000_000
@@ -101,8 +101,7 @@ def read_capture(path: Path) -> Capture:
 
 def write_capture(capture: Capture, path: Path) -> None:
     """Write the whole folder or nothing, readable by its owner alone. `path` must be new or empty."""
-    if path.exists() and (not path.is_dir() or any(path.iterdir())):
-        raise Refusal("folder_exists", f"{path} is already there and is not empty. Choose a new name.")
+    require_empty(path)
     digits = max(2, len(str(len(capture.shots) - 1)))
     names = [f"{index:0{digits}}.png" for index in range(len(capture.shots))]
     manifest = {
@@ -119,18 +118,11 @@ def write_capture(capture: Capture, path: Path) -> None:
     draft = Path(tempfile.mkdtemp(prefix=".capture-", dir=target.parent))
     try:
         for name, shot in zip(names, capture.shots, strict=True):
-            _write(draft / name, cv2.imencode(".png", shot.pixels[..., ::-1])[1].tobytes())
-        _write(draft / MANIFEST, json.dumps(manifest, indent=1).encode())
+            write_atomically(draft / name, cv2.imencode(".png", shot.pixels[..., ::-1])[1].tobytes())
+        write_atomically(draft / MANIFEST, json.dumps(manifest, indent=1).encode())
         draft.rename(target)  # fails, rather than replaces, if files have appeared there meanwhile
     finally:
         shutil.rmtree(draft, ignore_errors=True)
-
-
-def _write(path: Path, content: bytes) -> None:
-    with path.open("wb") as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
 
 
 def _refusal(cause: str, remedy: str = "Copy or record the capture again") -> Refusal:

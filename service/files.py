@@ -1,8 +1,10 @@
-"""Writing a file so that a power cut leaves the old one or the new."""
+"""Writing files so that neither a power cut nor a slip of the name loses what was there."""
 
 import os
 import tempfile
 from pathlib import Path
+
+from models.errors import Refusal
 
 
 def write_atomically(path: Path, content: bytes, *, mode: int = 0o600) -> None:
@@ -27,3 +29,8 @@ def sync_folder(folder: Path) -> None:
         os.fsync(descriptor)
     finally:
         os.close(descriptor)
+
+
+def require_empty(folder: Path) -> None:
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise Refusal("folder_exists", f"{folder} already holds something. Name a new or an empty folder.")

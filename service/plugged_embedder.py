@@ -16,6 +16,7 @@ from models.matching.embedder import Calibrated, Embedder
 from service.config.load import read_toml
 from service.config.matching import Matching
 from service.config.section import Section
+from service.files import write_atomically
 
 MAX_MODEL_BYTES = 1_000_000_000
 
@@ -83,14 +84,13 @@ def load_network(manifest_file: Path) -> Embedder:
 
 def save_calibration(manifest_file: Path, network: Embedder, tail: Tail) -> Path:
     file = _calibration_file(manifest_file)
-    draft = file.with_suffix(".part")
-    draft.write_text(
+    text = (
         "# Written by `gatelight calibrate matcher`: the cosines that this embedder gives strangers.\n"
         f'embedder = "{network.name}"\n'
-        f"mean = {tail.mean!r}\ndeviation = {tail.deviation!r}\nstretch = {tail.stretch!r}\n",
-        encoding="utf-8",
+        f"mean = {tail.mean!r}\ndeviation = {tail.deviation!r}\nstretch = {tail.stretch!r}\n"
     )
-    return draft.replace(file)
+    write_atomically(file, text.encode(), mode=0o644)
+    return file
 
 
 def _with_one_input(weights: bytes) -> bytes:

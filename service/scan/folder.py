@@ -10,6 +10,7 @@ from PIL import Image
 
 from models.errors import Refusal
 from models.scan import Fringes, Rig, Scan, without_false_colour
+from service.files import require_empty, write_atomically
 from service.scan.format import MAX_SIDE_PX, RigKeys, ScanKeys, SequenceKeys, read_keys, rig_keys
 
 INDEX = "scan.json"
@@ -90,11 +91,6 @@ def write_frame(pixels: np.ndarray, path: Path) -> None:
     path.write_bytes(cv2.imencode(".png", stored)[1].tobytes())
 
 
-def require_empty(folder: Path) -> None:
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise Refusal("exists", f"{folder} already holds something. Name a new or an empty folder.")
-
-
 def write_scan(scan: Scan, folder: Path) -> None:
     """Into a new or empty folder, for its owner's eyes only. A cut-off scan lacks its index."""
     require_empty(folder)
@@ -120,6 +116,4 @@ def read_rig(path: Path) -> Rig:
 
 
 def write_rig(rig: Rig, path: Path) -> None:
-    draft = path.with_name(f"{path.name}.new")
-    draft.write_text(json.dumps(rig_keys(rig), indent=1))
-    draft.replace(path)
+    write_atomically(path, json.dumps(rig_keys(rig), indent=1).encode(), mode=0o644)

@@ -137,7 +137,7 @@ def test_a_folder_without_a_manifest_is_not_a_capture(tmp_path):
 def test_files_are_never_written_over(folder):
     before = {file: file.read_bytes() for file in folder.iterdir()}
     for taken in (folder, folder / "00.png"):
-        with pytest.raises(Refusal, match="already there"):
+        with pytest.raises(Refusal, match="already holds"):
             write_capture(small_capture(np.uint16), taken)
     assert {file: file.read_bytes() for file in folder.iterdir()} == before
 

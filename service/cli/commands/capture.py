@@ -25,8 +25,9 @@ def capture(
     ] = False,
 ) -> None:
     """Light whoever is at the terminal, and record the frames as a capture folder."""
-    from models.errors import Refusal, SetupError
+    from models.errors import SetupError
     from service.capture_folder import write_capture
+    from service.files import require_empty
     from service.lab.bench_capture import capture_on_bench
     from service.terminal.jobs import take_capture
     from service.terminal.optics import webcam_settings
@@ -35,8 +36,7 @@ def capture(
     kind: Literal["scan", "challenge"] = "scan" if full else "challenge"
     if webcam and (bench or photo):
         raise SetupError("usage", "--webcam and the bench exclude each other. Choose one.")
-    if target.exists() and (not target.is_dir() or any(target.iterdir())):
-        raise Refusal("folder_in_use", f"{folder} exists and is not empty. Name a new folder.")
+    require_empty(target)
     if webcam:
         context.config = webcam_settings(context.config)
     if bench or photo:

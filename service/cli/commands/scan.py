@@ -55,7 +55,8 @@ def capture(
     ] = None,
 ) -> None:
     """Scan the person at the desk into a scan folder."""
-    from service.scan.folder import require_empty, write_scan
+    from service.files import require_empty
+    from service.scan.folder import write_scan
 
     require_empty(Path(folder))
     if bench:
