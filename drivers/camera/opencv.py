@@ -7,8 +7,9 @@ import time
 import cv2
 import numpy as np
 
-from drivers.camera.pace import Thinner, focal_px
+from drivers.camera.lens import focal_px
 from drivers.camera.protocol import Frame
+from drivers.camera.thinner import Thinner
 from drivers.errors import DeviceError
 from models.capture import Optics
 from models.srgb import to_linear

@@ -10,8 +10,9 @@ import threading
 import time
 from typing import Any, Literal
 
-from drivers.camera.pace import Thinner, focal_px
+from drivers.camera.lens import focal_px
 from drivers.camera.protocol import Frame
+from drivers.camera.thinner import Thinner
 from drivers.errors import DeviceError
 from models.capture import Optics
 

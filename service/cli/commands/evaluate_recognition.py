@@ -9,6 +9,7 @@ import typer
 from models.errors import Refusal, SetupError
 from service.cli.app import calibrate, command, evaluate
 from service.cli.context import Context, Record
+from service.cli.plots import Out, plots_folder
 
 if TYPE_CHECKING:
     from models.face.finder import FaceFinder
@@ -25,10 +26,6 @@ _OPEN_SET_COLUMNS = (
 
 Labelled = Annotated[Path, typer.Argument(metavar="DIR", help="A subfolder of pictures for each person.")]
 YaleB = Annotated[Path, typer.Argument(metavar="DIR", help="The cropped Extended Yale B set.")]
-Out = Annotated[
-    Path | None,
-    typer.Option(metavar="DIR", help="Where plots go [default: evaluations/ in the state folder]."),
-]
 Among = Annotated[
     Path | None, typer.Option(metavar="DIR", help="Fill the large galleries with this folder's people.")
 ]
@@ -151,8 +148,7 @@ def _evaluation(context: Context, out: Path | None) -> "Evaluation":
     embedder = choose_embedder(settings, context.state.config_file.parent, networks.embedder)
     if embedder is None and networks.warning:
         context.warn(networks.warning)
-    folder = out or context.state.folder / "evaluations"
-    folder.mkdir(parents=True, exist_ok=True)
+    folder = plots_folder(context, out)
     return Evaluation(networks.finder, embedder, settings.false_accept_rate, folder, context.progress)
 
 

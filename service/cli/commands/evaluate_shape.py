@@ -7,8 +7,8 @@ from typing import Annotated
 import typer
 
 from service.cli.app import command, evaluate
-from service.cli.commands.evaluate_recognition import Out
 from service.cli.context import Context, Record
+from service.cli.plots import Out, plots_folder
 
 Data = Annotated[
     Path, typer.Argument(metavar="DIR", envvar="GATELIGHT_DATA", help="It holds the ICT face model.")
@@ -52,7 +52,7 @@ def pose(
     from service.lab.shape.plots import plot_examples, plot_pose
     from service.pretrained.load import load_networks
 
-    heads, plots = IctHeads(folder), _plots_folder(context, out)
+    heads, plots = IctHeads(folder), plots_folder(context, out)
     experiment = Experiment(heads, load_networks(), people, variety, context.progress)
     at_the_door = experiment.terminal(context.config.matching.false_accept_rate)
     records = [*experiment.first_choices(), *at_the_door, *experiment.energy()]
@@ -79,7 +79,7 @@ def shape(
     from service.pretrained.load import load_networks
     from service.shape.model_file import read_model
 
-    heads, plots = IctHeads(folder), _plots_folder(context, out)
+    heads, plots = IctHeads(folder), plots_folder(context, out)
     finder, shipped = load_networks().finder, read_model()
     experiments = Experiments(heads, finder, people, unseen, context.progress)
     results = dict(experiments.run(shipped, lights))
@@ -99,12 +99,6 @@ def shape(
     context.note("The plot and --json have the error for each coefficient and the histogram of distances.")
     for file in files:
         context.note(f"Plot: {file}")
-
-
-def _plots_folder(context: Context, out: Path | None) -> Path:
-    folder = out or context.state.folder / "evaluations"
-    folder.mkdir(parents=True, exist_ok=True)
-    return folder
 
 
 def _show(context: Context, records: Sequence[Record], tables: Mapping[str, Sequence[str]]) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
-import service.cli.commands.rig
+import service.cli.commands.calibrate_rig
 from device.rangefinder import board_views
 from device.rangefinder.board_views import PLACEMENTS, Placement
 from drivers.sim.rig.bench import Bench, Conditions, Layout, desk_layout
@@ -16,11 +16,11 @@ from drivers.sim.rig.scenes import Solid
 from models.errors import Refusal
 from models.fringe.board import Board
 from models.fringe.calibration import calibrate_rig
-from service import scan_desk
 from service.cli.app import app
 from service.lab.rig.accuracy import measure_head
 from service.lab.rig.calibration import stood
 from service.lab.rig.studio import DEPTH_MM, projection_of, seated, true_rig
+from service.scan import desk as scan_desk
 from service.scan.boards import list_views, measure_views
 from service.scan.folder import read_rig, write_rig
 from tests.device.rangefinder.heads import egg
@@ -52,13 +52,13 @@ def install(gatelight):
 def test_a_guided_calibration_measures_a_head(monkeypatch, gatelight):
     bench = Bench(LAYOUT, Conditions(auto_gain=True, gamma=2.5))
     out_of_view = Placement(4, 0, 0.4)
-    moves, ask = iter([PLACEMENTS[9], out_of_view, *STANDS]), service.cli.commands.rig._ask
+    moves, ask = iter([PLACEMENTS[9], out_of_view, *STANDS]), service.cli.commands.calibrate_rig._ask
 
     def move_the_board(context, prompt):
         bench.place(stood(BOARD, next(moves)))
         return ask(context, prompt)
 
-    monkeypatch.setattr(service.cli.commands.rig, "_ask", move_the_board)
+    monkeypatch.setattr(service.cli.commands.calibrate_rig, "_ask", move_the_board)
     monkeypatch.setattr(board_views, "PLACEMENTS", STANDS)
     options = ["--board", "9x6", "--square-mm", 22, "--consent"]
     record, said = run(monkeypatch, gatelight, bench, "calibrate", "rig", *options, typed="\n" * 9)

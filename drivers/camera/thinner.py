@@ -1,4 +1,4 @@
-"""What the real cameras share: passing over frames, and the geometry of a lens."""
+"""Passes over frames, for `Camera.thin`."""
 
 import math
 
@@ -14,7 +14,3 @@ class Thinner:
         if wanted:
             self._last_s = time_s
         return wanted
-
-
-def focal_px(width_px: int, field_of_view_deg: float) -> float:
-    return width_px / 2 / math.tan(math.radians(field_of_view_deg) / 2)
