@@ -7,9 +7,9 @@ from models.fringe.shifts import TAU
 NOMINAL_GAMMA = 2.2  # what pictures allow for until a projector's own is measured
 
 
-def fringe_row(width_px: int, period_px: float, shift_rad: float, level: float = 1.0) -> np.ndarray:
-    """The light across upright fringes, 0 to `level`; column c has `u = c / period_px`."""
-    return np.asarray(level * (0.5 + 0.5 * np.cos(TAU * np.arange(width_px) / period_px + shift_rad)))
+def fringe_row(width_px: int, period_px: float, shift_rad: float) -> np.ndarray:
+    """The light across upright fringes, 0 to 1; column c has `u = c / period_px`."""
+    return np.asarray(0.5 + 0.5 * np.cos(TAU * np.arange(width_px) / period_px + shift_rad))
 
 
 def picture(light: np.ndarray | float, size_px: tuple[int, int], gamma: float) -> np.ndarray:

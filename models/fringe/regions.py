@@ -76,9 +76,8 @@ def cell_orders(view: View, witnesses: Sequence[View]) -> tuple[np.ndarray, floa
 def _decide(candidates: Candidates, testimonies: list[Testimony]) -> _Regions:
     match = candidates.by_patch(np.sum([testimony.match for testimony in testimonies], axis=0))
     seen = candidates.by_patch(np.sum([testimony.seen for testimony in testimonies], axis=0))
-    evidence = (match + 1j * seen) / np.float32(
-        len(testimonies)
-    )  # As one number, the two are pooled at once.
+    # As one number, the two are pooled at once.
+    evidence = (match + 1j * seen) / np.float32(len(testimonies))
     of_patch, choice, pooled = _merge(evidence, candidates.patches)
     chosen = evidence[np.arange(len(choice)), np.clip(choice, 0, evidence.shape[1] - 1)]
     unconfirmed = chosen.real < MIN_CONFIRMING_MATCH * np.maximum(

@@ -18,9 +18,7 @@ class Components:
         mean = np.average(rows, axis=0, weights=weights).astype(np.float32)
         centred = rows - mean if weights is None else (rows - mean) * np.sqrt(weights)[:, None]
         count = min(count, len(rows) - 1)
-        axes = randomized_svd(centred.astype(np.float32), count, n_oversamples=30, n_iter=4, random_state=0)[
-            2
-        ]
+        *_, axes = randomized_svd(centred.astype("f4"), count, n_oversamples=30, n_iter=4, random_state=0)
         return cls(mean, axes.astype(np.float16).astype(np.float32))
 
     def project(self, rows: np.ndarray) -> np.ndarray:

@@ -39,12 +39,10 @@ FACE = outline()
 # A rate moves each point in proportion to its distance from the middle. Weighted so, distances between
 # vectors are distances between faces, and the principal components take the face's size into account.
 _RATE_WEIGHTS = np.sqrt(FACE.sum()) * grid_px()[:, FACE].std(axis=1)
-_NEAREST_IN_FACE = (
-    cv2.distanceTransformWithLabels((~FACE).astype(np.uint8), cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL)[
-        1
-    ].astype(np.intp)
-    - 1
+_, _NEAREST_LABELS = cv2.distanceTransformWithLabels(
+    (~FACE).astype(np.uint8), cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL
 )
+_NEAREST_IN_FACE = _NEAREST_LABELS.astype(np.intp) - 1
 
 
 @dataclass(frozen=True, eq=False)

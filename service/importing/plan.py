@@ -53,12 +53,8 @@ class Plan:
     repeats: "Plan | None" = None
 
     def refuse(self, refusal: Refusal) -> None:
-        self.after, self.refusal, self.template, self.gets_face = (
-            None,
-            refusal.with_traceback(None),
-            None,
-            False,
-        )
+        self.refusal = refusal.with_traceback(None)
+        self.after, self.template, self.gets_face = None, None, False
 
     @property
     def loses_face(self) -> bool:

@@ -148,9 +148,8 @@ def _from_workbook(file: TableFile, finder: _HeaderFinder) -> Table:
             "two_sheets", f"The sheets {', '.join(fitting)} could each be meant. Choose with --sheet."
         )
     title = max(wanted, key=lambda title: headers[title].merit)
-    width = len(
-        headers[title].cells
-    )  # A workbook leaves out empty cells, and a remark beside a row is harmless.
+    # A workbook leaves out empty cells, and a remark beside a row is harmless.
+    width = len(headers[title].cells)
     rows = ((cells + [""] * width)[:width] for cells in sheets[title])
     return _table(_trimmed(enumerate(rows, 1)), headers[title], finder, ends_mid_line=False)
 

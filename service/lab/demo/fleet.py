@@ -21,7 +21,7 @@ from service.hub.terminals import add_door
 from service.lab.demo.broker import LOOPBACK, Cable, Network, embedded_broker
 from service.lab.demo.console import show_console
 from service.lab.demo.daemon import running
-from service.lab.demo.door import BETWEEN_VISITORS_S, NOBODY, PERSON, Audience
+from service.lab.demo.door import BETWEEN_VISITORS_S, NOBODY, PERSON, UNDECIDED, Audience
 from service.lab.demo.subscriber import Subscriber
 from service.lab.portraits import NAMES
 from service.lab.scratch import scratch_state
@@ -68,9 +68,8 @@ class Fleet:
         self, parts: ExitStack, folder: Path, audience: Audience, broker: tuple[str, int] | None
     ) -> None:
         self._folder, self._say, network = folder, audience.say, Network()
-        self._prefix = (
-            f"demo-{secrets.token_hex(2)}-" if broker else ""
-        )  # Someone else's broker has its own sites.
+        # Someone else's broker has its own sites.
+        self._prefix = f"demo-{secrets.token_hex(2)}-" if broker else ""
         address = broker or parts.enter_context(embedded_broker(network))
         hub_topic = topic(f"{self._prefix}office", "hub", "status")
         self._subscriber = Subscriber(
@@ -201,11 +200,10 @@ class Fleet:
 
     def _decisions(self, door: str) -> list[Payload]:
         heard = self._subscriber.events.values()
-        retries = ("unmeasurable", "late")
         return [
             event
             for event in heard
-            if (event["terminal"], event["type"]) == (door, "decision") and event["reason"] not in retries
+            if (event["terminal"], event["type"]) == (door, "decision") and event["reason"] not in UNDECIDED
         ]
 
     def _await_lockdown(self, active: bool) -> None:
