@@ -9,6 +9,7 @@ from device.record import Identifier, Record, Text
 from models.errors import Refusal
 from service.attendance.book import STANDS, Book
 from service.attendance.days import Calendar
+from service.attendance.elsewhere import ClosedElsewhere
 from service.attendance.shifts import FOR_EVER_S, HOUR_S, pair
 from service.attendance.timesheet import open_book, pay_zone
 from service.people.records import find
@@ -42,6 +43,7 @@ def add(site: Site, person: str, time: datetime, direction: str, why: str) -> in
     with book.database.transaction():
         if not book.punchers([new.person]):
             find(site, new.person)
+        ClosedElsewhere(site, [new.person]).require_open(new.person, time_s)
         _require_effect(site, book, new, time_s)
         number: int = book.database.value(
             "INSERT INTO punches (person, time_s, direction, method) VALUES (?, ?, ?, 'correction')"

@@ -1,7 +1,7 @@
 """From one person's shifts to their days: raw time, paid time and overtime."""
 
 from bisect import bisect_right
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta, tzinfo
 from itertools import accumulate, groupby
@@ -105,9 +105,14 @@ class Calendar:
 
 
 def tally(
-    person: str, shifts: Sequence[Shift], amendments: Collection[Amendment], calendar: Calendar, now_s: float
+    person: str,
+    shifts: Sequence[Shift],
+    amendments: Collection[Amendment],
+    calendar: Calendar,
+    now_s: float,
+    regular_elsewhere_s: Mapping[date, int],
 ) -> list[Day]:
-    """Each shift belongs to the date on which it began."""
+    """Each shift belongs to the date on which it began. Time paid elsewhere counts towards its week."""
     days = []
     amended = {_amended_index(amendment, shifts, calendar) for amendment in amendments}
     week, regular_in_week_s = None, 0
@@ -129,7 +134,10 @@ def tally(
                 break_s += shift.break_s
         paid_s = regular_s = _rounded(worked_s + min(break_s, 60 * rules.paid_break_minutes), rules)
         if calendar.weeks[index] != week:
-            week, regular_in_week_s = calendar.weeks[index], 0
+            week = calendar.weeks[index]
+            regular_in_week_s = sum(
+                time_s for day, time_s in regular_elsewhere_s.items() if week_of(day, rules) == week
+            )
         if rules.daily_overtime_hours:
             regular_s = min(regular_s, round(rules.daily_overtime_hours * HOUR_S))
         if rules.weekly_overtime_hours:

@@ -11,6 +11,7 @@ from models.errors import Refusal
 from service import doors
 from service.attendance.book import Book
 from service.attendance.days import DAY, WEEK, Calendar, Day, Period, differences, is_closed, tally
+from service.attendance.elsewhere import ClosedElsewhere
 from service.attendance.kiosks import behind, freshness
 from service.attendance.shifts import REACH_S, pair
 from service.config.attendance import PayRules
@@ -106,8 +107,8 @@ def timesheet(
         sheet = Timesheet(
             first, last, zone, rules or site.config.attendance, book.periods(), doors.reported_until(site)
         )
-        punchers = book.punchers(people)
-        reader = _Reader(book, sheet, now_s)
+        punchers, elsewhere = book.punchers(people), ClosedElsewhere(site, people)
+        reader = _Reader(book, elsewhere, sheet, now_s)
         calendar = reader.calendar(first, last)
         for person in punchers:
             reader.read_days(person, calendar)
@@ -119,6 +120,7 @@ def timesheet(
         sheet.remarks.append(f"Not in the directory, and counted all the same: {some_of(strangers)}.")
     if unknown := sorted(set(people or ()) - punchers.keys()):
         sheet.remarks.append(f"No punch has ever been recorded for: {some_of(unknown)}.")
+    sheet.remarks += elsewhere.remarks(first, calendar.starts_s[-1])
     waiting_s = behind(sheet.kiosks, now_s)
     sheet.complete_s = min((waiting_s[name] for name in book.kiosks() & waiting_s.keys()), default=math.inf)
     sheet.remarks += freshness(sheet.kiosks, now_s, zone)
@@ -126,8 +128,8 @@ def timesheet(
 
 
 class _Reader:
-    def __init__(self, book: Book, sheet: Timesheet, now_s: float) -> None:
-        self._book, self._sheet, self._now_s = book, sheet, now_s
+    def __init__(self, book: Book, elsewhere: ClosedElsewhere, sheet: Timesheet, now_s: float) -> None:
+        self._book, self._elsewhere, self._sheet, self._now_s = book, elsewhere, sheet, now_s
 
     def calendar(self, first: date, last: date) -> Calendar:
         sheet = self._sheet
@@ -177,5 +179,6 @@ class _Reader:
     def _live(self, person: str, calendar: Calendar, first: date) -> list[Day]:
         span_s = calendar.span_s(first)
         shifts = pair(self._book.punches(person, *span_s), self._sheet.rules)
-        days = tally(person, shifts, self._book.amendments(person, *span_s), calendar, self._now_s)
+        amendments = self._book.amendments(person, *span_s)
+        days = tally(person, shifts, amendments, calendar, self._now_s, self._elsewhere.regular_s(person))
         return [day for day in days if day.date >= first]

@@ -11,6 +11,7 @@ from functools import cache, lru_cache, partial
 
 from models.errors import Refusal
 from service.attendance.book import Book
+from service.attendance.elsewhere import ClosedElsewhere
 from service.attendance.timesheet import named_zone, names_of, open_book
 from service.importing import cells
 from service.importing.dates import year_first
@@ -65,7 +66,7 @@ def import_punches(
 ) -> PunchReport:
     """A punch that is here already is not added again, even if it has been voided since."""
     book, zone, report = open_book(site), named_zone(site, zone_name), PunchReport()
-    table = read_table(file, LAYOUT)
+    table, elsewhere = read_table(file, LAYOUT), ClosedElsewhere(site)
     person_of = lru_cache(None, typed=True)(partial(cells.person_id, digits=file.id_digits))
     direction_of = cache(_direction)
     is_utc = _HEADED_UTC.search(table.headers["time"])
@@ -78,6 +79,7 @@ def import_punches(
                 raise row.fault
             punch = _time_s(row, zone_of, file.date_order), direction_of(row.cells.get("direction", ""))
             person = person_of(row.cells.get("person", ""))
+            elsewhere.require_open(person, punch[0])
             punches[person].add(punch)
             lines[person].append(row.line)
         except Refusal as refusal:

@@ -17,7 +17,7 @@ def sheet(punches, first, last, **settings):
     calendar = Calendar(first - WEEK, last, BERLIN, rules)
     since_s, until_s = calendar.span_s(first)
     shifts = pair([punch for punch in punches if since_s <= punch[0] < until_s], rules)
-    return [day for day in tally("a", shifts, (), calendar, 2e9) if day.date >= first]
+    return [day for day in tally("a", shifts, (), calendar, 2e9, {}) if day.date >= first]
 
 
 def tallied(text, first=1, last=31, **settings):
