@@ -20,6 +20,17 @@ class Graph:
         self._nodes.append(helper.make_node(operator, names, [output], **attributes))
         return output
 
+    def reshape(self, source: str, *shape: int) -> str:
+        """A size of 0 keeps that axis, and -1 takes the rest. No data moves."""
+        return self.add("Reshape", source, np.array(shape, np.int64))
+
+    def to_float(self, source: str) -> str:
+        return self.add("Cast", source, to=onnx.TensorProto.FLOAT)
+
+    def float_planes(self) -> str:
+        """The input picture, with its channels first."""
+        return self.to_float(self.add("Transpose", "image", perm=[0, 3, 1, 2]))
+
     def scale_channels(self, source: str, gains: np.ndarray) -> str:
         """Multiply as a depthwise convolution, which keeps ONNX Runtime in its blocked memory layout."""
         return self.add("Conv", source, gains.reshape(-1, 1, 1, 1), group=len(gains))

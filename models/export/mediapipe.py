@@ -48,8 +48,7 @@ class _Translator:
     def translate(self, black: float, output_names: tuple[str, str]) -> bytes:
         """`black` is the network's input value for black; white is 1."""
         graph, image = self._graph, self._source.Inputs(0)
-        pixels = graph.add("Cast", graph.add("Transpose", "image", perm=[0, 3, 1, 2]), to=1)
-        scaled = graph.add("Mul", pixels, np.array(self._sign * (1 - black) / 255))
+        scaled = graph.add("Mul", graph.float_planes(), np.array(self._sign * (1 - black) / 255))
         self._names[image] = graph.add("Add", scaled, np.array(self._sign * black)) if black else scaled
         for index in range(self._source.OperatorsLength()):
             operator = self._source.Operators(index)
@@ -84,7 +83,7 @@ class _Translator:
                 widen = np.eye(width, narrow)[..., None, None]
                 return source if narrow == width else graph.add("Conv", source, widen)
             case "RESHAPE":
-                return graph.add("Reshape", self._plain(inputs[0]), np.array(shape, np.int64))
+                return graph.reshape(self._plain(inputs[0]), *shape)
             case "CONCATENATION":
                 return graph.add("Concat", *(self._names[index] for index in inputs), axis=1)
         raise ValueError(f"{kind} is in neither of the networks that this converts")

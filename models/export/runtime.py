@@ -13,13 +13,20 @@ from onnxruntime.capi import onnxruntime_pybind11_state as _native
 Session: TypeAlias = onnxruntime.InferenceSession
 UNSUPPORTED_MODEL = (_native.NotImplemented, _native.InvalidGraph)  # as when a build lacks a kernel
 
+# One pool of working memory for all networks, so that each finds it still in the processor's cache.
+onnxruntime.create_and_register_allocator(
+    onnxruntime.OrtMemoryInfo(
+        "Cpu", onnxruntime.OrtAllocatorType.ORT_ARENA_ALLOCATOR, 0, onnxruntime.OrtMemType.DEFAULT
+    ),
+    None,
+)
 
-def open_session(model: bytes | Path, threads: int = 1) -> Session:
-    """Load a model on the CPU. The session's `run` may be called from several threads at once."""
+
+def open_session(model: bytes | Path) -> Session:
+    """Load a model that runs on its caller's thread. Several threads may run it at once."""
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
-    options.inter_op_num_threads = 1
+    options.intra_op_num_threads = 1
     options.log_severity_level = 4  # errors are raised anyway
-    # A terminal idles most of the day, and spinning workers would keep its cores hot.
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    options.add_session_config_entry("session.use_env_allocators", "1")
+    options.enable_mem_pattern = False  # a layout planned ahead touches more memory than reuse does
     return Session(model, options, providers=["CPUExecutionProvider"])

@@ -77,8 +77,7 @@ def read_sface(published: bytes) -> SFace:
 def export_float(network: SFace) -> bytes:
     """(1, 112, 112, 3) uint8 RGB to `embedding` (1, 128), equal to the published file's up to rounding."""
     graph = Graph()
-    pixels = graph.add("Cast", graph.add("Transpose", "image", perm=[0, 3, 1, 2]), to=onnx.TensorProto.FLOAT)
-    negated = graph.add("Div", graph.add("Sub", np.array(127.5), pixels), np.array(128.0))
+    negated = graph.add("Div", graph.add("Sub", np.array(127.5), graph.float_planes()), np.array(128.0))
     for layer in network.layers:
         convolved = graph.add("Conv", negated, layer.kernel, -layer.bias, **layer.geometry)
         negated = graph.negated_prelu(convolved, layer.slopes)

@@ -14,6 +14,8 @@ from models.export.sface import IMAGE_SHAPE, Layer, SFace
 _ABOVE, _BELOW = 10.0, 6.5
 _ZERO = round(255 * _BELOW / (_ABOVE + _BELOW))
 _ONE = np.array(1, np.float32)
+_WORD = 4  # the fast kernels take input channels in fours
+_FULL_WIDTH = 128  # with fewer channels, they spend much of their time moving from pixel to pixel
 
 
 def export_int8(network: SFace, weight_limit: int) -> bytes:
@@ -32,7 +34,10 @@ def export_int8(network: SFace, weight_limit: int) -> bytes:
         rounding = kernel - codes * scales[:, None, None, None]
         shift = (rounding * mean_codes.reshape(along_inputs) + kernel * offset).sum(axis=(1, 2, 3))
         bias = layer.bias / new_steps + shift
-        linear = _convolve(graph, source, (zero, _ZERO), codes, scales, bias, **layer.geometry)
+        if layer is network.layers[0]:
+            linear = _convolve_pixels(graph, source, (zero, _ZERO), codes, scales, bias)
+        else:
+            linear = _convolve(graph, source, (zero, _ZERO), codes, scales, bias, **layer.geometry)
         zero, steps, offset = _ZERO, new_steps, 0.0
         source = _prelu(graph, linear, layer.slopes)
         mean_codes = _activated_mean(layer) / steps
@@ -40,7 +45,7 @@ def export_int8(network: SFace, weight_limit: int) -> bytes:
     head = (network.head * steps[:, None, None]).transpose(0, 2, 3, 1).reshape(len(network.head), -1)
     codes, scales = _quantise(head, weight_limit)
     sums = graph.add("MatMulInteger", graph.add("Flatten", source), codes.T, np.array(zero, np.uint8))
-    scaled = graph.add("Mul", graph.add("Cast", sums, to=1), scales)
+    scaled = graph.add("Mul", graph.to_float(sums), scales)
     return graph.serialise(IMAGE_SHAPE, {"embedding": graph.add("Add", scaled, network.head_bias)})
 
 
@@ -51,7 +56,7 @@ def safe_weight_limit() -> int:
     scales = np.full(channels, 1 / (127 * channels))
     mean = _convolve(graph, "image", (0, 0), codes, scales, np.zeros(channels))
     brightest = np.full((1, 8, 8, channels), 255, np.uint8)
-    session = open_session(graph.serialise(brightest.shape, {"mean": graph.add("Cast", mean, to=1)}))
+    session = open_session(graph.serialise(brightest.shape, {"mean": graph.to_float(mean)}))
     return 127 if session.run(None, {"image": brightest})[0].min() == 255 else 63
 
 
@@ -82,9 +87,33 @@ def _quantise(weights: np.ndarray, limit: int) -> tuple[np.ndarray, np.ndarray]:
 
 def _prelu(graph: Graph, source: str, slopes: np.ndarray) -> str:
     """PReLU(x) is max(x, slope x) for slopes up to 1; for steeper ones that holds with both negated."""
+    if len(slopes) < _FULL_WIDTH:
+        side_by_side = np.tile(slopes, _FULL_WIDTH // len(slopes))
+        activated = _prelu(graph, graph.reshape(source, 0, 0, -1, _FULL_WIDTH), side_by_side)
+        return graph.reshape(activated, 0, 0, -1, len(slopes))
     codes, scales = _quantise(slopes.reshape(-1, 1, 1, 1), 127)
     sloped = _convolve(graph, source, (_ZERO, _ZERO), codes, scales, np.zeros(len(slopes)), group=len(slopes))
     return graph.add("Max", source, sloped)
+
+
+def _convolve_pixels(
+    graph: Graph, source: str, zeros: tuple[int, int], codes: np.ndarray, scales: np.ndarray, bias: np.ndarray
+) -> str:
+    """A padded 3x3 convolution of RGB, whose three channels would get a slow kernel.
+
+    Each row is read as words of four bytes instead. Three words hold four pixels, whose outputs come
+    side by side from those words and one on either side. The sums are the same.
+    """
+    outputs = len(codes)
+    rows = codes.transpose(0, 2, 3, 1).reshape(outputs, 3, 9)
+    spread = np.zeros((_WORD, outputs, 3, 5 * _WORD), np.int8)
+    for pixel in range(_WORD):
+        left_neighbour = _WORD + 3 * (pixel - 1)
+        spread[pixel, ..., left_neighbour : left_neighbour + 9] = rows
+    kernel = spread.reshape(-1, 3, 5, _WORD).transpose(0, 3, 1, 2)
+    words, tiled = graph.reshape(source, 0, 0, -1, _WORD), (np.tile(scales, _WORD), np.tile(bias, _WORD))
+    fours = _convolve(graph, words, zeros, kernel, *tiled, strides=[1, 3], pads=[1] * 4)
+    return graph.reshape(fours, 0, 0, -1, outputs)
 
 
 def _convolve(

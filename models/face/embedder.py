@@ -27,13 +27,11 @@ class InputConvention:
 class Embedder:
     """Keeps no state, so threads can share one."""
 
-    def __init__(
-        self, name: str, model: bytes | Path, convention: InputConvention | None = None, threads: int = 1
-    ) -> None:
+    def __init__(self, name: str, model: bytes | Path, convention: InputConvention | None = None) -> None:
         """`name` is recorded in templates. Without a convention the network takes the crop as it is."""
         self.name = name
         self._convention = convention
-        self._session = open_session(model, threads)
+        self._session = open_session(model)
         self._input_name = self._session.get_inputs()[0].name
 
     def embed(self, crop: np.ndarray) -> np.ndarray:

@@ -28,23 +28,33 @@ def resample(rgb: np.ndarray, to_picture: np.ndarray, size: int) -> np.ndarray:
 
     Beyond the picture lies black. Repeating the edge instead makes tightly cropped strangers look alike.
     """
-    step = math.hypot(*to_picture[0, :2])
-    if step >= 2:
-        factor = 2 ** int(math.log2(step))
-        corners = np.array([[0, 0, 1], [size, 0, 1], [0, size, 1], [size, size, 1]]) @ to_picture.T
-        left, top = np.maximum(corners.min(axis=0) - 2 * factor, 0).astype(int)
-        right, bottom = np.maximum(corners.max(axis=0) + 2 * factor, 0).astype(int)
-        part = rgb[top:bottom, left:right]
-        if min(part.shape[:2]) >= factor:
-            for _ in range(factor.bit_length() - 1):  # OpenCV halves far faster than it divides by more
-                height, width = part.shape[0] // 2, part.shape[1] // 2
-                part = cv2.resize(
-                    part[: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA
-                )
-            origin = np.array([left, top]) + (factor - 1) / 2
-            rgb, to_picture = part, np.column_stack([to_picture[:, :2], to_picture[:, 2] - origin]) / factor
-    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    return cv2.warpAffine(rgb, to_picture, (size, size), flags=flags)
+    if math.hypot(to_picture[0, 0], to_picture[0, 1]) >= 2:
+        rgb, to_picture = _reduced(rgb, to_picture, size)
+    return cv2.warpAffine(rgb, to_picture, (size, size), flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
+
+
+def _reduced(rgb: np.ndarray, to_picture: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
+    """The part that the cut needs, halved until the cut's step is under 2 pixels, and the map to that."""
+    across, down = to_picture.tolist()
+    halvings = int(math.log2(math.hypot(*across[:2])))
+    factor = 2**halvings
+    columns, rows = (_reach(*axis, size=size, margin_px=2 * factor) for axis in (across, down))
+    part = rgb[rows, columns]
+    if min(part.shape[:2]) < factor:
+        return rgb, to_picture
+    for _ in range(halvings):  # OpenCV halves far faster than it divides by more
+        height, width = part.shape[0] // 2, part.shape[1] // 2
+        part = cv2.resize(part[: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA)
+    across[2] -= columns.start + (factor - 1) / 2
+    down[2] -= rows.start + (factor - 1) / 2
+    return part, np.array([across, down]) / factor
+
+
+def _reach(per_column: float, per_row: float, start_px: float, *, size: int, margin_px: int) -> slice:
+    """What a cut covers of one of the picture's axes."""
+    middle_px = start_px + size * (per_column + per_row) / 2
+    half_px = size * (abs(per_column) + abs(per_row)) / 2 + margin_px
+    return slice(max(int(middle_px - half_px), 0), max(int(middle_px + half_px), 0))
 
 
 def overview(rgb: np.ndarray) -> Window:

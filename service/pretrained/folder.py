@@ -16,7 +16,7 @@ import platformdirs
 from service.pretrained.catalogue import Published
 from service.state import SERVICE_FOLDER
 
-EXPORT_VERSION = 1  # raise it with any change to what the exporters write
+EXPORT_VERSION = 2  # raise it with any change to what the exporters write
 RETRY_AFTER_S = 3600
 
 

@@ -17,14 +17,14 @@ _WITHOUT_SFACE = (
 )
 
 
-def load_networks(fetch: bool = True, threads: int = 1) -> Networks:
+def load_networks(fetch: bool = True) -> Networks:
     """With `fetch=False` nothing is downloaded. Raises SetupError if faces cannot even be found."""
     folder = models_folder()
     download = Download.UNLESS_IT_JUST_FAILED if fetch else Download.NEVER
-    detector, mesh = (open_session(prepare(file, folder, download), threads) for file in (DETECTOR, MESH))
+    detector, mesh = (open_session(prepare(file, folder, download)) for file in (DETECTOR, MESH))
     finder = FaceFinder(Detector(detector), MeshFitter(mesh))
     try:
         sface = prepare(SFACE, folder, download)
     except SetupError as error:
         return Networks(finder, None, f"{error.message} {_WITHOUT_SFACE}")
-    return Networks(finder, Embedder(SFACE_NAME, sface, threads=threads))
+    return Networks(finder, Embedder(SFACE_NAME, sface))

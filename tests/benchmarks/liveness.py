@@ -19,7 +19,7 @@ def steps_ms(capture, finder):
 
 
 if __name__ == "__main__":
-    finder = load_networks(threads=1).finder
+    finder = load_networks().finder
     for distance_mm in (300, 400, 500):
         capture = visit(head(finder), distance_mm=distance_mm, flicker_depth=0.3)
         first, *later, last = np.median([steps_ms(capture, finder) for _ in range(15)], axis=0)
