@@ -63,6 +63,7 @@ class Endpoints:
         given: Any = request.query_params
         if operation.method == "POST":
             gate.check_size(request, operation)
+            gate.check_room(request, call.site.state.folder)
             if not as_api:
                 gate.check_origin(request)
             given = await inputs.read_body(request, operation, as_api)

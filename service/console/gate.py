@@ -2,6 +2,8 @@
 
 import hmac
 import re
+import shutil
+from pathlib import Path
 
 from fastapi import Request
 from starlette.datastructures import Headers, MutableHeaders
@@ -12,6 +14,7 @@ from models.errors import Refusal
 from service.config.console import ConsoleConfig
 from service.config.mqtt import is_loopback
 from service.console.operation import MEGABYTE, Operation
+from service.console.photo_archive import SPARE_DISK_BYTES
 
 HEADERS = {
     "Content-Security-Policy": "default-src 'self'; object-src 'none'; frame-src 'none'; base-uri 'none'; "
@@ -57,6 +60,13 @@ def check_size(request: Request, operation: Operation) -> None:
         most = operation.most_bytes
         limit = f"{most // MEGABYTE} MB" if operation.takes_files else f"{most // 1000} kB"
         raise Refusal("too_large", f"That is more than the {limit} that can be sent at once. Send less.")
+
+
+def check_room(request: Request, folder: Path) -> None:
+    """An upload waits on the journal's disk, twice over if it is kept for an import."""
+    length = int(request.headers.get("content-length", 0))
+    if length > MEGABYTE and 2 * length > shutil.disk_usage(folder).free - SPARE_DISK_BYTES:
+        raise Refusal("disk_full", "The disk has no room for this upload. Free some space, or send less.")
 
 
 def check_origin(request: Request) -> None:

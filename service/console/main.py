@@ -5,6 +5,7 @@ import gc
 import logging
 import os
 import socket
+import tempfile
 from multiprocessing.reduction import recv_handle
 
 import uvicorn
@@ -62,6 +63,8 @@ def make_server(site: Site) -> uvicorn.Server:
 def main() -> None:
     connection, site = join_parent()
     listener = socket.socket(fileno=recv_handle(connection))
+    # Large uploads wait in unnamed temporary files. They show faces, so they stay with the rest of the state.
+    tempfile.tempdir = str(site.state.run_folder)
     start_logging()
     logging.getLogger("python_multipart").setLevel(logging.CRITICAL)
     if site.directory.role == "lone":

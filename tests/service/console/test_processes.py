@@ -6,7 +6,7 @@ import signal
 import socket
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import httpx2
@@ -14,6 +14,7 @@ import pytest
 
 from service.lab.demo.broker import free_port
 from tests.service.console.served import CONFIG, Program, add_accounts, audited, open_hub, open_site
+from tests.waiting import wait_for
 
 LONE = f'{CONFIG}[screen]\ndriver = "none"\n[relay]\ndriver = "bench"\n'
 
@@ -57,6 +58,33 @@ def test_a_lone_terminal_serves_it_only_when_told_and_from_a_process_that_it_res
                     again.change("/doors/unlock", door="door")
                     assert again.read("/doors")["doors"][0]["status"]["lock"] == "released"
         assert any(actor == "guard" and "unlock" in action for actor, action in audited(site))
+
+
+def test_an_upload_waits_within_the_state_folder(gatelight, state_folder):
+    port = free_port()
+    with open_site(state_folder, f"{LONE}[console]\nport = {port}\nenabled = true\n") as site:
+        add_accounts(site)
+        with running(gatelight, "run") as (terminal, _), Program(f"http://127.0.0.1:{port}", site) as admin:
+            admin.read("/doors")
+            (console,) = consoles_of(terminal)
+
+            def unnamed_files():
+                with suppress(FileNotFoundError):
+                    links = [str(link.readlink()) for link in Path(f"/proc/{console}/fd").iterdir()]
+                    return {Path(link).parent for link in links if link.endswith("(deleted)")}
+
+            before, seen = unnamed_files() or set(), []
+
+            def body():
+                yield b'--x\r\nContent-Disposition: form-data; name="photos"; filename="a.jpg"\r\n\r\n'
+                yield bytes(2_000_000)
+                seen.extend(wait_for(lambda: (unnamed_files() or set()) - before))
+                raise InterruptedError
+
+            headers = {"Content-Type": "multipart/form-data; boundary=x", "Content-Length": "3000000"}
+            with suppress(InterruptedError):
+                admin.post("/person/photos", content=body(), headers=headers)
+    assert seen == [site.state.run_folder]
 
 
 def test_a_console_that_cannot_start_leaves_the_door_working(gatelight):

@@ -2,9 +2,11 @@
 
 import http.client
 import re
+import shutil
 import socket
 import ssl
 from datetime import UTC, datetime
+from types import SimpleNamespace
 
 import pytest
 
@@ -69,6 +71,16 @@ def test_size_and_role_are_checked_before_any_body_is_sent(console):
         connection.endheaders()
         assert connection.getresponse().status == status
         connection.close()
+
+
+def test_an_upload_cannot_fill_the_journals_disk(console, monkeypatch):
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=503_000_000))
+    admin = console.program()
+    large, small = (
+        admin.post("/punches/import", files={"file": ("clock.csv", b"person,time,direction\n" + b" " * size)})
+        for size in (2_000_000, 1000)
+    )
+    assert (large.json()["reason"], small.status_code) == ("disk_full", 200)
 
 
 def test_bad_input_gets_a_message_and_never_a_fault(console):
