@@ -7,6 +7,7 @@ from typing import Any
 from device.person import Person
 from service.attendance import corrections
 from service.people import consent, records
+from service.people.descriptions import describe
 from service.site import Site
 from service.store.journal import EventFilter
 
@@ -23,7 +24,7 @@ def export_person(site: Site, person_id: str, with_face: bool = False) -> dict[s
     }
     if not any(held.values()):
         records.find(site, person_id)
-    details = records.describe(site, [person])[0] if person else None
+    details = describe(site, [person])[0] if person else None
     if person and details:  # Who looks like them is someone else's data.
         details["lookalikes"] = len(person.lookalikes)
     return {

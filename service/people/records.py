@@ -1,8 +1,7 @@
 """Adding, changing and erasing people."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from datetime import datetime
 from typing import Any
 
 from device.person import Person
@@ -79,26 +78,3 @@ def erasure_confirmations(site: Site, person_id: str, wait_s: float = 0.0) -> di
     if subject is None:
         return {}
     return doors.await_confirmations(site, site.directory.ledger.last_about(subject), wait_s)
-
-
-def describe(site: Site, people: Sequence[Person]) -> list[dict[str, object]]:
-    """What may be shown of each: no hash, no template, and times in the site's zone."""
-    ids = [person.id for person in people]
-    faces, with_pins = site.directory.face_kinds(ids), site.directory.with_pins(ids)
-    moment, zone = site.timekeeper.moment(), site.place.zone
-
-    def local(time: datetime | None) -> str | None:
-        return time.astimezone(zone).isoformat(timespec="minutes") if time else None
-
-    return [
-        {
-            **person.model_dump(exclude={"uid"}),
-            "valid_from": local(person.valid_from),
-            "valid_until": local(person.valid_until),
-            "consent": local(person.consent.time if person.consent else None),
-            "face": faces.get(person.id),
-            "pin": person.id in with_pins,
-            "access": person.standing(max(moment.time, moment.latest)),
-        }
-        for person in people
-    ]

@@ -118,6 +118,12 @@ class Directory:
         rows = self.database.rows("SELECT record FROM people ORDER BY id")
         return [Person.model_validate_json(record) for (record,) in rows]
 
+    def records(self) -> list[dict[str, Any]]:
+        """Everyone as they are stored, without the fields at their defaults: far quicker than `people`."""
+        rows = self.database.rows("SELECT record FROM people ORDER BY id")
+        records: list[dict[str, Any]] = json.loads(f"[{','.join(record for (record,) in rows)}]")
+        return records
+
     def visitors(self) -> list[Person]:
         rows = self.database.rows(
             "SELECT record FROM people WHERE json_extract(record, '$.visitor') ORDER BY id"
@@ -201,22 +207,23 @@ class Directory:
             self.note_change([person_id])
 
     def with_pins(self, among: Sequence[str] | None = None) -> set[str]:
-        return {row[0] for row in self._rows_among("SELECT person FROM pins", among)}
+        return set(self._people_in("pins", among))
 
     def has_face(self, person_id: str) -> bool:
         return bool(self.database.value("SELECT 1 FROM templates WHERE person = ?", person_id))
 
     def face_kinds(self, among: Sequence[str] | None = None) -> dict[str, str]:
         """For each person with a face, whether it is known from photos only or by its own light too."""
-        rows = self._rows_among("SELECT person, has_papers FROM templates", among)
-        return {person_id: "lit" if has_papers else "photo" for person_id, has_papers in rows}
+        with self.transaction(write=False):  # Each query reads an index alone, and no embedding.
+            kinds = dict.fromkeys(self._people_in("templates", among), "photo")
+            return kinds | dict.fromkeys(self._people_in("templates", among, "has_papers"), "lit")
 
-    def _rows_among(self, sql: str, person_ids: Sequence[str] | None) -> list[Any]:
-        if person_ids is None:
-            return self.database.rows(sql)
-        return self.database.rows(
-            f"{sql} WHERE person IN (SELECT value FROM json_each(?))", json.dumps(person_ids)
-        )
+    def _people_in(self, table: str, among: Sequence[str] | None, where: str = "1") -> list[str]:
+        sql = f"SELECT person FROM {table} WHERE {where}"
+        if among is None:
+            return [person_id for (person_id,) in self.database.rows(sql)]
+        sql += " AND person IN (SELECT value FROM json_each(?))"
+        return [person_id for (person_id,) in self.database.rows(sql, json.dumps(among))]
 
     def rulebook(self) -> Rulebook:
         revision = self.database.setting("rulebook_revision", 0)

@@ -38,9 +38,12 @@ Longer = Annotated[
 @command("list", people)
 def list_people(context: Context) -> None:
     """List everyone."""
-    from service.people.records import describe
+    import gc
 
-    records = describe(context.site, context.site.directory.people())
+    from service.people.descriptions import describe_everyone
+
+    gc.disable()  # The records hold no cycles, and looking for some would take a third of the time.
+    records = describe_everyone(context.site)
     columns = ["id", "name", "groups", "face", "cards", "pin", "access"]
     context.table(
         records, columns, empty="No one yet. Start with `gatelight enrol` or `gatelight people add`."
@@ -150,7 +153,7 @@ def _validity(context: Context, valid_from: str | None, valid_until: str | None)
 
 def _show(context: Context, person: "Person") -> None:
     from service.cli.table import format_fields
-    from service.people.records import describe
+    from service.people.descriptions import describe
 
     (record,) = describe(context.site, [person])
     context.result(record, format_fields(record))

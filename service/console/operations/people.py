@@ -18,7 +18,7 @@ from service.console.paging import page_of
 from service.console.people_index import Entry
 from service.console.roles import ADMINISTRATORS, GUARDS
 from service.console.wording import card_ending
-from service.people import consent, records, visits
+from service.people import consent, descriptions, records, visits
 from service.people.export import export_person
 from service.times import parse_time
 
@@ -225,7 +225,7 @@ def export_one_person(call: Call, id: str) -> Download:
 def _described(call: Call, people: Sequence[Person]) -> list[Answer]:
     return [
         record | {"cards": list(map(card_ending, person.cards))}
-        for person, record in zip(people, records.describe(call.site, people), strict=True)
+        for person, record in zip(people, descriptions.describe(call.site, people), strict=True)
     ]
 
 
