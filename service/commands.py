@@ -147,4 +147,5 @@ def _enrol(site: Site, command_id: str, action: Enrol, sighting: "Sighting | Non
     if subject_of(records.find(site, action.person).uid) != action.subject:
         raise Refusal("changed_meanwhile", f"The ID {action.person} is someone else's now. Enrol again.")
     enrolment.store()
+    gallery.templates.packs.fill_gaps()  # A hub has no upkeep process.
     return Reply(id=command_id, state="done", message=f"{action.person} is enrolled.")

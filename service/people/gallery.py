@@ -1,18 +1,20 @@
 """The recogniser, kept in step with the directory: a change there counts at the very next look."""
 
-from collections.abc import Iterable
-from functools import partial
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from models.face.finder import FaceFinder
 from models.matching.embedder import Embedder
-from models.matching.recogniser import Recogniser
-from models.matching.template import Template, model_name
+from models.matching.recogniser import Recogniser, make_probe
+from models.matching.template import Template
 from models.sighting import Sighting
 from models.verdicts import Match
 from service.plugged_embedder import choose_embedder
 from service.pretrained.load import load_networks
 from service.site import Site
-from service.store.templates import Entry, Templates
+from service.store.templates import Templates
+
+_RELOAD_ABOVE_CHANGES = 5000  # Loading everyone is then quicker than looking each one up.
 
 
 class Gallery:
@@ -21,49 +23,66 @@ class Gallery:
     ) -> None:
         self.site, self.finder, self.embedder, self.warning = site, finder, embedder, warning
         self.templates = Templates(site.directory)
-        self._recogniser = Recogniser(embedder, site.config.matching.false_accept_rate, self.templates.papers)
-        # One view of the directory for a whole look, and one thread at a time in the recogniser.
-        self._looking = partial(site.directory.transaction, write=False)
+        self._recogniser = self._empty_recogniser()
         self._revision: int | None = None
         self._basis_id: str | None = None
 
     def identify(self, sighting: Sighting, claimed: str | None = None) -> Match:
-        with self._looking():
-            self.refresh()
-            return self._recogniser.identify(sighting, claimed)
+        # The network runs before the look, so that several threads can share the gallery.
+        probe = make_probe(sighting, self.embedder) if self.embedder else None
+        with self._looking() as recogniser:
+            return recogniser.decide(probe, claimed) if probe else recogniser.identify(sighting, claimed)
 
     def same_face(self, template: Template) -> list[str]:
-        with self._looking():
-            self.refresh()
-            return self._recogniser.same_face(template)
+        with self._looking() as recogniser:
+            return recogniser.same_face(template)
 
     def hand_over(self) -> Recogniser:
         """The faces as they are now, to try changes on. Look nothing up in this gallery afterwards."""
-        self.refresh()
-        return self._recogniser
+        with self._looking() as recogniser:
+            return recogniser
 
     def refresh(self) -> None:
-        directory = self.site.directory
         with self._looking():
-            revision = directory.faces_revision()
+            pass
+
+    @contextmanager
+    def _looking(self) -> Iterator[Recogniser]:
+        """One view of the directory for a whole look, and one thread at a time in the recogniser."""
+        directory = self.site.directory
+        with directory.transaction(write=False):
+            revision, basis_id = self.templates.version()
             if self._revision is None:
-                self._take(self.templates.entries())
+                self._load_everyone()
             elif revision != self._revision:
-                changed = directory.changed_since(self._revision)
-                for person_id in changed:
-                    self._recogniser.remove(person_id)
-                self._take(filter(None, map(self.templates.entry, changed)))
+                self._take_changes(directory.changed_since(self._revision))
             self._revision = revision
-            if (basis_id := self.templates.basis_id()) != self._basis_id:
+            if basis_id != self._basis_id:
                 self._recogniser.use_basis(self.templates.basis())
                 self._basis_id = basis_id
+            yield self._recogniser
 
-    def _take(self, entries: Iterable[Entry]) -> None:
-        model = model_name(self.embedder)
-        for entry in entries:
-            # Another model's embeddings mean nothing to this one; upkeep is about to rebuild them.
-            if entry.model == model or self.embedder is None:
-                self._recogniser.put(entry.person, entry.embeddings, entry.has_papers)
+    def _empty_recogniser(self) -> Recogniser:
+        return Recogniser(self.embedder, self.site.config.matching.false_accept_rate, self.templates.papers)
+
+    def _load_everyone(self) -> None:
+        self._recogniser, self._revision, self._basis_id = self._empty_recogniser(), None, None
+        for batch in self.templates.packs.everyone():
+            if self._understands(batch.model):
+                self._recogniser.extend(batch.people, batch.embeddings, batch.has_papers)
+
+    def _take_changes(self, changed: list[str]) -> None:
+        if len(changed) > _RELOAD_ABOVE_CHANGES:
+            self._load_everyone()
+            return
+        for person_id in changed:
+            self._recogniser.remove(person_id)
+            if (entry := self.templates.entry(person_id)) and self._understands(entry.model):
+                self._recogniser.put(person_id, entry.embeddings, entry.has_papers)
+
+    def _understands(self, model: str) -> bool:
+        """Another model's embeddings mean nothing to this one; upkeep is about to rebuild them."""
+        return self.embedder is None or model == self.embedder.name
 
 
 def open_gallery(site: Site, *, fetch: bool = True) -> Gallery:

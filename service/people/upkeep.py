@@ -1,4 +1,4 @@
-"""What follows from a change of people or of model: rebuilt templates and a fresh basis."""
+"""What follows from a change of people or of model: rebuilt templates, their packs and a fresh basis."""
 
 import random
 
@@ -13,6 +13,7 @@ _REBUILT_PER_COMMIT = 50
 
 def keep_up(gallery: Gallery) -> None:
     rebuild_templates(gallery)
+    gallery.templates.packs.fill_gaps()
     retrain_basis(gallery.templates)
 
 

@@ -1,16 +1,14 @@
 """The directory's biometric part: templates, and the basis that is trained on them. All of it is sealed."""
 
 import secrets
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 from models.matching.template import Template
 from service.store.directory import Directory
-
-_ENTRIES = "SELECT person, model, views, has_papers, embeddings FROM templates"
-_PAGE_ROWS = 2000
+from service.store.face_packs import FacePacks
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +24,7 @@ class Entry:
 class Templates:
     def __init__(self, directory: Directory) -> None:
         self._directory, self._database, self._vault = directory, directory.database, directory.vault
+        self.packs = FacePacks(directory)
 
     def put(self, person_id: str, template: Template) -> None:
         seal = self._vault.seal
@@ -42,6 +41,7 @@ class Templates:
             (pictures,) = self._directory.add_pictures([(person_id, template.crops, template.papers)])
             self._database.execute("INSERT INTO picture_owners VALUES (?, ?)", person_id, pictures)
             self._directory.note_face_change(person_id)
+            self.packs.note_new_face()
 
     def get(self, person_id: str) -> Template | None:
         with self._database.transaction(write=False):
@@ -57,16 +57,11 @@ class Templates:
         return self._vault.open(sealed, f"lit face of {person_id}") if sealed else None
 
     def entry(self, person_id: str) -> Entry | None:
-        rows = self._database.rows(f"{_ENTRIES} WHERE person = ?", person_id)
-        return self._entry(*rows[0]) if rows else None
-
-    def entries(self) -> Iterator[Entry]:
-        after = ""
-        while rows := self._database.rows(
-            f"{_ENTRIES} WHERE person > ? ORDER BY 1 LIMIT ?", after, _PAGE_ROWS
-        ):
-            yield from (self._entry(*row) for row in rows)
-            after = rows[-1][0]
+        sql = "SELECT model, views, has_papers, embeddings FROM templates WHERE person = ?"
+        for model, views, has_papers, sealed in self._database.rows(sql, person_id):
+            flat = np.frombuffer(self._vault.open(sealed, f"face of {person_id}"), "<f4")
+            return Entry(person_id, model, flat.reshape(views, len(flat) // max(views, 1)), bool(has_papers))
+        return None
 
     def made_by_other_than(self, model: str) -> list[str]:
         rows = self._database.rows("SELECT person FROM templates WHERE model < ?1 OR model > ?1", model)
@@ -75,9 +70,13 @@ class Templates:
     def with_papers(self) -> list[str]:
         return [row[0] for row in self._database.rows("SELECT person FROM templates WHERE has_papers")]
 
-    def basis_id(self) -> str | None:
-        basis_id: str | None = self._database.value("SELECT id FROM basis")
-        return basis_id
+    def version(self) -> tuple[int, str | None]:
+        """The faces' revision and the basis's ID, in one query, as every look at a face asks for them."""
+        ((revision, basis_id),) = self._database.rows(
+            "SELECT (SELECT CAST(value AS INTEGER) FROM settings WHERE key = 'faces_revision'),"
+            " (SELECT id FROM basis)"
+        )
+        return revision or 0, basis_id
 
     def basis_size(self) -> int:
         """The number of people that the basis was trained on."""
@@ -101,7 +100,3 @@ class Templates:
                 "INSERT INTO basis_people VALUES (?, ?)", ((person_id, basis_id) for person_id in trained_on)
             )
             return True
-
-    def _entry(self, person_id: str, model: str, views: int, has_papers: int, sealed: bytes) -> Entry:
-        flat = np.frombuffer(self._vault.open(sealed, f"face of {person_id}"), "<f4")
-        return Entry(person_id, model, flat.reshape(views, len(flat) // max(views, 1)), bool(has_papers))

@@ -18,6 +18,19 @@ def test_behaves_like_a_dictionary(changes):
         assert list(gallery.best(gallery.vectors[:, 0], 3, 12).items()) == ranked[:3]
 
 
+@given(st.integers(1, 3), st.lists(st.sampled_from("abcde")))
+def test_people_who_come_together_keep_their_own_rows(views, leavers):
+    gallery, vectors = Gallery(), np.random.default_rng(0).random((5, views, 4), np.float32)
+    gallery.extend("ab", vectors[:2])
+    gallery.extend("cde", vectors[2:])
+    for person in leavers:
+        gallery.remove(person)
+    for person, own in zip("abcde", vectors, strict=True):
+        assert (person in gallery) == (person not in leavers)
+        if person in gallery:
+            np.testing.assert_array_equal(gallery.vectors[gallery.rows_of(person)], own)
+
+
 @given(st.integers(0, 1000))
 def test_a_large_search_finds_the_true_best(seed):
     gallery, scores = Gallery(), np.random.default_rng(seed).normal(size=1003).astype(np.float32)
