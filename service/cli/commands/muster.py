@@ -17,12 +17,12 @@ def muster(context: Context) -> None:
     from service.attendance.timesheet import names_of
 
     found, zone = attendance.muster(context.site), context.site.place.zone
-    names = names_of(context.site, [presence.person for presence in found.present])
+    names = names_of(context.site, found.present)
     heard = [time for time in found.kiosks.values() if time]
     complete = min(heard).astimezone(zone) if heard and len(heard) == len(found.kiosks) else None
     rows: list[tuple[str, str | None, str, str | None]] = [
         (person, names.get(person), state, datetime.fromtimestamp(since_s, UTC).astimezone(zone).isoformat())
-        for person, state, since_s in found.present
+        for person, state, since_s in sorted(found.present.values())
     ]
     rows += [(visitor.id, visitor.name, "visitor", None) for visitor in found.visitors]
     fresh = {"reported_until": complete and complete.isoformat(timespec="seconds")}

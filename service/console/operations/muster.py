@@ -24,7 +24,7 @@ def muster_list(call: Call, offset: Number = 0) -> Answer:
     shown, paging = page_of(_by_name(call, roll), offset, PEOPLE_SHOWN)
     return {
         "time": call.local(roll.time.timestamp()),
-        "counts": Counter(presence.state for presence in roll.present),
+        "counts": Counter(state for _, state, _ in roll.present.values()),
         "present": _records(call, shown),
         "visitors": [{"person": visitor.id, "name": visitor.name} for visitor in roll.visitors],
         "paging": paging,
@@ -42,10 +42,12 @@ def download_muster(call: Call) -> Download:
 
 
 def _by_name(call: Call, roll: Muster) -> list[Presence]:
-    people = call.shared.people.by_id(call.site)
-    return sorted(
-        roll.present, key=lambda one: entry.folded if (entry := people.get(one.person)) else one.person
-    )
+    """Those who are not in the directory come last."""
+    present, everyone = roll.present, call.shared.people.refresh(call.site)
+    listed = [presence for entry in everyone if (presence := present.get(entry.id))]
+    if len(listed) < len(present):
+        listed += sorted(present[person] for person in present.keys() - {entry.id for entry in everyone})
+    return listed
 
 
 def _records(call: Call, present: Sequence[Presence]) -> list[Answer]:

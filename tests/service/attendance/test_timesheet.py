@@ -165,7 +165,7 @@ def test_muster_with_and_without_the_index(site):
     for person, text in punched.items():
         punch(site, text, person)
     for _ in range(2):
-        found = {presence.person: presence.state for presence in muster(site).present}
+        found = {person: state for person, state, _ in muster(site).present.values()}
         assert found == {"in": "in", "break": "break", "forgot": "unsure", "later": "in"}
         review.refresh(site)
     assert [day.person for day in review.flagged_days(site, march(1), march(31))[1]] == ["forgot"]

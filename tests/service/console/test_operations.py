@@ -97,6 +97,17 @@ def test_search_ignores_case_and_accents_and_follows_other_processes(console):
     assert found(q="jose") == ["4"] and found(only="suspended") == found(group="NIGHT") == ["2"]
 
 
+def test_the_muster_is_in_order_of_name_and_keeps_who_is_not_in_the_directory(console):
+    admin, an_hour_ago = console.program(), datetime.now(UTC) - timedelta(hours=1)
+    for person, name in {"1": "Zoë", "2": "Erased", "3": "émile", "4": "Ann"}.items():
+        records.add(console.site, person, name=name)
+        admin.change(
+            "/punches/add", person=person, time=an_hour_ago.isoformat(), direction="in", why="Forgot"
+        )
+    records.erase(console.site, "2")
+    assert [one["person"] for one in admin.read("/muster")["present"]] == ["4", "3", "1", "2"]
+
+
 def test_times_are_the_sites_and_a_stale_form_restores_nothing(console):
     admin = console.program()
     added = admin.change("/people/add", id="7", groups=["vault"], valid_until="2030-06-30")
