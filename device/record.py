@@ -5,14 +5,20 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
+from device.field_docs import field_docs
 from models.errors import Refusal
+
+
+def _describe_fields(schema: dict[str, Any], kind: type[BaseModel]) -> None:
+    for name, doc in field_docs(kind).items():
+        schema["properties"].get(kind.model_fields[name].alias or name, {}).setdefault("description", doc)
 
 
 class Record(BaseModel):
     """Immutable, with unknown keys refused. A field's docstring is its description."""
 
     model_config = ConfigDict(
-        extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True, defer_build=True
+        extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True, json_schema_extra=_describe_fields
     )
 
     @classmethod

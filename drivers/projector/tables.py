@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 class CommandTable(BaseModel):
     """Commands are sent as written, one byte a character. Replies are matched by regular expressions."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
     baud: int = Field(9600, ge=300, le=1_000_000)
     """The make's usual speed."""

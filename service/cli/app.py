@@ -1,12 +1,15 @@
 """The command tree, and the options that every command takes."""
 
+import importlib
 import inspect
+import pkgutil
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from service.cli import commands
 from service.cli.context import Context
 
 app = typer.Typer(
@@ -36,9 +39,9 @@ def _options(
 
 
 def group(name: str, summary: str) -> typer.Typer:
-    commands = typer.Typer(help=summary, no_args_is_help=True, rich_markup_mode=None)
-    app.add_typer(commands, name=name)
-    return commands
+    branch = typer.Typer(help=summary, no_args_is_help=True, rich_markup_mode=None)
+    app.add_typer(branch, name=name)
+    return branch
 
 
 calibrate = group("calibrate", "Measure the screen, a matcher or the range finder.")
@@ -73,3 +76,15 @@ def command(name: str, parent: typer.Typer = app) -> Callable[[Handler], Handler
         return handler
 
     return register
+
+
+def load_commands(wanted: str = "") -> None:
+    """Fill the tree. If `wanted` is a command or a group, keep only that: Typer builds all that it holds."""
+    modules = [module.name for module in pkgutil.iter_modules(commands.__path__)]
+    for module in sorted(modules, key=lambda name: name != wanted):
+        importlib.import_module(f"{commands.__name__}.{module}")
+        if named := [each for each in app.registered_commands if each.name == wanted]:
+            app.registered_commands, app.registered_groups = named, []
+            return
+    if groups := [each for each in app.registered_groups if each.name == wanted]:
+        app.registered_commands, app.registered_groups = [], groups

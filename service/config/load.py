@@ -17,7 +17,7 @@ Model = TypeVar("Model", bound=BaseModel)
 
 
 def load_config(path: Path, *, required: bool = False) -> Config:
-    return read_toml(path, Config) if required or path.exists() else Config()
+    return read_toml(path, Config) if required or path.exists() else Config.model_construct()
 
 
 def read_toml(path: Path, model: type[Model]) -> Model:

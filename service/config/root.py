@@ -20,13 +20,25 @@ from service.config.site import ClockConfig, SiteConfig
 
 
 class Config(Section):
-    site: SiteConfig = SiteConfig()
-    door: DoorSettings = DoorSettings()
-    mqtt: MqttConfig = MqttConfig()
-    clock: ClockConfig = ClockConfig()
-    hub: HubConfig = HubConfig()
-    console: ConsoleConfig = ConsoleConfig()
-    home_assistant: HomeAssistantConfig = HomeAssistantConfig()
+    # The defaults skip validation, or every command would build each table's validator as it starts.
+    site: SiteConfig = SiteConfig.model_construct()
+    door: DoorSettings = DoorSettings.model_construct()
+    mqtt: MqttConfig = MqttConfig.model_construct()
+    clock: ClockConfig = ClockConfig.model_construct()
+    hub: HubConfig = HubConfig.model_construct()
+    console: ConsoleConfig = ConsoleConfig.model_construct()
+    home_assistant: HomeAssistantConfig = HomeAssistantConfig.model_construct()
+    relay: RelayConfig = RelayConfig.model_construct()
+    readers: tuple[ReaderConfig, ...] = Field((), max_length=16)
+    contacts: ContactsConfig = ContactsConfig.model_construct()
+    matching: Matching = Matching.model_construct()
+    screen: ScreenConfig = ScreenConfig.model_construct()
+    camera: CameraConfig = CameraConfig.model_construct()
+    kiosk: KioskConfig = KioskConfig.model_construct()
+    attendance: AttendanceConfig = AttendanceConfig.model_construct()
+    retention: RetentionConfig = RetentionConfig.model_construct()
+    bench: BenchConfig = BenchConfig.model_construct()
+    rig: RigConfig = RigConfig.model_construct()
 
     @model_validator(mode="after")
     def _wired_once(self) -> Self:
@@ -38,15 +50,3 @@ class Config(Section):
         if self.door.mode == "card+face" and "none" in (self.screen.driver, self.camera.driver):
             raise ValueError('door.mode "card+face" needs a screen and a camera; set both, or use "card+pin"')
         return self
-
-    relay: RelayConfig = RelayConfig()
-    readers: tuple[ReaderConfig, ...] = Field((), max_length=16)
-    contacts: ContactsConfig = ContactsConfig()
-    matching: Matching = Matching()
-    screen: ScreenConfig = ScreenConfig()
-    camera: CameraConfig = CameraConfig()
-    kiosk: KioskConfig = KioskConfig()
-    attendance: AttendanceConfig = AttendanceConfig()
-    retention: RetentionConfig = RetentionConfig()
-    bench: BenchConfig = BenchConfig()
-    rig: RigConfig = RigConfig()

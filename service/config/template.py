@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 from pydantic_core import to_jsonable_python
 
+from device.field_docs import field_docs
 from models.errors import Refusal
 from service.config.root import Config
 
@@ -35,26 +36,26 @@ def template(model: type[BaseModel] = Config) -> str:
 
 
 def _body(model: type[BaseModel], prefix: str, switched_on: bool) -> Iterator[str]:
-    tables = {}
+    tables, docs = {}, field_docs(model)
     for name, field in model.model_fields.items():
         if table := _table_in(field.annotation):
             tables[name] = table, field
         else:
-            yield from _setting(name, field)
+            yield from _setting(name, field, docs.get(name))
     # Repeated tables come last, where keys whose header was left switched off are an error, not another's.
     for name, (table, field) in sorted(tables.items(), key=lambda item: _repeats(item[1][1].annotation)):
         present = switched_on and field.annotation is table and not field.is_required()
         header = f"[[{prefix}{name}]]" if _repeats(field.annotation) else f"[{prefix}{name}]"
         yield from ("", "", header if present else f"#{header}")
-        yield from _comment(field.description or table.__doc__)
+        yield from _comment(docs.get(name) or table.__doc__)
         if not present:
             yield f"# Remove the # before {header} too."
         yield from _body(table, f"{prefix}{name}.", present)
 
 
-def _setting(name: str, field: FieldInfo) -> Iterator[str]:
+def _setting(name: str, field: FieldInfo, doc: str | None) -> Iterator[str]:
     yield ""
-    yield from _comment(field.description)
+    yield from _comment(doc)
     if get_origin(field.annotation) is Literal:
         yield from _comment("One of: " + ", ".join(map(_toml, get_args(field.annotation))))
     default = None if field.is_required() else field.get_default(call_default_factory=True)

@@ -63,3 +63,8 @@ def test_a_door_that_wants_a_face_must_be_able_to_see_one(part, tmp_path):
     (tmp_path / "c.toml").write_text(f'door.mode = "card+face"\n{part}.driver = "none"')
     with pytest.raises(SetupError, match="needs a screen and a camera"):
         load_config(tmp_path / "c.toml")
+
+
+def test_the_defaults_which_skip_validation_would_pass_it(tmp_path):
+    defaults = load_config(tmp_path / "absent.toml")
+    assert type(defaults).model_validate(defaults.model_dump(exclude_none=True)) == defaults
