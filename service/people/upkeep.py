@@ -13,8 +13,13 @@ _REBUILT_PER_COMMIT = 50
 
 def keep_up(gallery: Gallery) -> None:
     rebuild_templates(gallery)
-    gallery.templates.packs.fill_gaps()
-    retrain_basis(gallery.templates)
+    renew_derived(gallery.templates)
+
+
+def renew_derived(templates: Templates) -> None:
+    """All that is made from the templates."""
+    templates.packs.fill_gaps()
+    retrain_basis(templates)
 
 
 def rebuild_templates(gallery: Gallery) -> None:

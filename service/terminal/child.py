@@ -11,6 +11,7 @@ from typing import Any
 from service.config.root import Config
 from service.site import Site
 from service.state import State
+from service.terminal.heap import LEAN_ENVIRONMENT
 
 
 class Child:
@@ -20,7 +21,11 @@ class Child:
             # -P keeps a `models` or `service` folder in the working directory from shadowing ours.
             command = [sys.executable, "-P", "-m", module, str(theirs.fileno())]
             self._process = subprocess.Popen(
-                command, pass_fds=[theirs.fileno()], stdin=subprocess.PIPE, stdout=2
+                command,
+                pass_fds=[theirs.fileno()],
+                stdin=subprocess.PIPE,
+                stdout=2,
+                env=LEAN_ENVIRONMENT | os.environ,
             )
         self.connection.send((state, config))
 

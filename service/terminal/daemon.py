@@ -8,7 +8,6 @@ from collections.abc import Callable
 
 from drivers.clock import SystemClock
 from service.console.keeper import beside_terminal
-from service.fleet.changes import note_start, undo_config_on_trial
 from service.housekeeping import keeping_house
 from service.site import Site
 from service.systemd_notify import Notifier
@@ -20,16 +19,25 @@ TICK_S = 0.05
 def run_terminal(site: Site, on_ready: Callable[[], None]) -> None:
     """Until a signal stops it, or its desktop window is closed. A restart keeps the process ID."""
     environment = dict(os.environ)
-    try:
-        again = note_start(site.state) or _run(site, on_ready)
-    except Exception as error:
-        if not (again := undo_config_on_trial(site.state, str(error))):
-            raise
-    if again:
+    run = _run_in_fleet if site.state.membership_file.exists() else _run
+    if run(site, on_ready):
         os.execve(sys.executable, sys.orig_argv, environment)
 
 
+def _run_in_fleet(site: Site, on_ready: Callable[[], None]) -> bool:
+    """A config from the hub that stops the daemon is undone."""
+    from service.fleet.changes import note_start, undo_config_on_trial
+
+    try:
+        return note_start(site.state) or _run(site, on_ready)
+    except Exception as error:
+        if undo_config_on_trial(site.state, str(error)):
+            return True
+        raise
+
+
 def _run(site: Site, on_ready: Callable[[], None]) -> bool:
+    """Whether to start again."""
     notifier, clock, stop = Notifier(), SystemClock(), threading.Event()
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         signal.signal(number, lambda *_: stop.set())

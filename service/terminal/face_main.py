@@ -12,9 +12,10 @@ from drivers.clock import SystemClock
 from models.errors import GatelightError
 from service.people.gallery import Gallery, open_gallery
 from service.terminal.child import join_parent
+from service.terminal.face_parts import FaceParts
 from service.terminal.face_process import run_face_process
 from service.terminal.log import start_logging
-from service.terminal.wiring import face_devices
+from service.terminal.optics import face_devices
 
 REFRESH_EVERY_S = 1.0
 
@@ -28,10 +29,9 @@ def main() -> None:
             logging.getLogger(__name__).warning("%s", gallery.warning)
         gallery.refresh()
         threading.Thread(target=_keep_fresh, args=(gallery,), name="gallery", daemon=True).start()
-        with face_devices(site, gallery.finder, SystemClock()) as (camera, display):
-            run_face_process(
-                connection, camera, display, gallery.finder, gallery.identify, site.config, site.state
-            )
+        with face_devices(site.config, site.state, gallery.finder, SystemClock()) as (camera, display):
+            parts = FaceParts(camera, display, gallery.finder, gallery.identify, site.config, site.state)
+            run_face_process(connection, parts)
     except GatelightError as error:
         connection.send(Fault(error.reason, error.message))
 

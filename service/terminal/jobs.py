@@ -8,6 +8,7 @@ from device.link import Job, JobDone
 from drivers.clock import Clock, SystemClock, VirtualClock
 from models.capture import Capture
 from models.errors import Refusal
+from models.verdicts import Match
 from service.config.root import Config
 from service.site import Site
 from service.state import State
@@ -27,14 +28,16 @@ def perform(job: Job, config: Config, state: State) -> JobDone:
 
 def perform_here(job: Job, config: Config, state: State) -> JobDone:
     from service.pretrained.load import load_networks
+    from service.terminal.face_parts import FaceParts
     from service.terminal.face_process import run_job
-    from service.terminal.wiring import face_devices
+    from service.terminal.optics import face_devices
 
     finder = load_networks().finder
     simulated = config.screen.driver == config.camera.driver == "bench"
     clock: Clock = VirtualClock() if simulated else SystemClock()
-    with face_devices(Site(state, config), finder, clock) as (camera, display):
-        return run_job(job, camera, display, finder, config, state, clock)
+    with face_devices(config, state, finder, clock) as (camera, display):
+        parts = FaceParts(camera, display, finder, lambda *_: Match(None, "unknown"), config, state)
+        return run_job(job, parts, clock)
 
 
 def take_capture(kind: CaptureKind, site: Site, name: str = "") -> Capture:

@@ -1,15 +1,39 @@
-"""Opens the real screen and camera that the config names."""
+"""Opens the screen and camera that the config names, real or simulated."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 
 from drivers.camera.missing import MissingCamera
 from drivers.camera.protocol import Camera
+from drivers.clock import Clock
 from drivers.display.protocol import Display
 from drivers.errors import DeviceError
+from models.face.finder import FaceFinder
 from service.config.optics import CameraConfig, ScreenConfig
 from service.config.root import Config
+from service.state import State
 
 # A 14 inch laptop, with its camera above the screen.
 _LAPTOP_SCREEN = ScreenConfig(driver="desktop", width_mm=305, height_mm=180, nits=300)
 _LAPTOP_CAMERA = CameraConfig(driver="opencv", offset_mm=(0, -98))
+
+
+@contextmanager
+def face_devices(
+    config: Config, state: State, finder: FaceFinder, clock: Clock
+) -> Iterator[tuple[Camera | None, Display]]:
+    bench = None
+    if "bench" in (config.screen.driver, config.camera.driver):
+        from service.lab.stage import open_bench
+
+        bench = open_bench(config.bench, state.folder, clock, finder)
+    with ExitStack() as parts:
+        display = bench.display if bench and config.screen.driver == "bench" else open_display(config.screen)
+        parts.callback(display.close)
+        camera = bench.camera if bench and config.camera.driver == "bench" else open_camera(config.camera)
+        if camera:
+            parts.callback(camera.close)
+        yield camera, display
 
 
 def open_camera(settings: CameraConfig) -> Camera | None:

@@ -6,7 +6,9 @@ import sys
 
 from models.errors import GatelightError
 from service.people.gallery import open_gallery
-from service.people.upkeep import keep_up
+from service.people.upkeep import rebuild_templates, renew_derived
+from service.pretrained.load import SFACE_NAME
+from service.store.templates import Templates
 from service.terminal.child import join_parent
 from service.terminal.log import start_logging
 
@@ -17,7 +19,11 @@ def main() -> None:
     start_logging()
     try:
         with site:
-            keep_up(open_gallery(site, fetch=False))
+            templates = Templates(site.directory)
+            # Loading the networks would be most of this process's work, and only a rebuilding needs them.
+            if site.config.matching.embedder or templates.made_by_other_than(SFACE_NAME):
+                rebuild_templates(open_gallery(site, fetch=False))
+            renew_derived(templates)
     except GatelightError as error:
         logging.getLogger(__name__).error("%s", error)
         sys.exit(1)

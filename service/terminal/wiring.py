@@ -1,12 +1,9 @@
-"""Wires a terminal together from its config. Only this chooses real or simulated devices."""
-
-from __future__ import annotations
+"""Wires the door process together from its config. `optics.py` opens the face process's devices."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING
 
 from device.events import Event, LifecycleEvent
 from device.storage import Recorder
@@ -28,11 +25,6 @@ from service.terminal.chores import Chores, doing_chores
 from service.terminal.door_devices import open_inputs, open_relay
 from service.terminal.door_loop import DoorLoop, Inbox
 from service.terminal.face_supervisor import FaceSupervisor
-
-if TYPE_CHECKING:
-    from drivers.camera.protocol import Camera
-    from drivers.display.protocol import Display
-    from models.face.finder import FaceFinder
 
 
 @dataclass(frozen=True)
@@ -77,25 +69,6 @@ def door_process(site: Site, clock: Clock) -> Iterator[DoorProcess]:
             site.place, config.door, site.directory, recorder, relay, clock, moment, time_clock, tell
         )
         yield DoorProcess(inbox, DoorLoop(site, terminal, face, recorder), face, recorder, reporter)
-
-
-@contextmanager
-def face_devices(site: Site, finder: FaceFinder, clock: Clock) -> Iterator[tuple[Camera | None, Display]]:
-    """The imports are local because the door process, which shares this module, must stay small."""
-    from service.terminal.optics import open_camera, open_display
-
-    config, bench = site.config, None
-    if "bench" in (config.screen.driver, config.camera.driver):
-        from service.lab.stage import open_bench
-
-        bench = open_bench(config.bench, site.state.folder, clock, finder)
-    with ExitStack() as parts:
-        display = bench.display if bench and config.screen.driver == "bench" else open_display(config.screen)
-        parts.callback(display.close)
-        camera = bench.camera if bench and config.camera.driver == "bench" else open_camera(config.camera)
-        if camera:
-            parts.callback(camera.close)
-        yield camera, display
 
 
 @contextmanager

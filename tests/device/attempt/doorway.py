@@ -17,7 +17,8 @@ from service.config.optics import CameraConfig, ScreenConfig
 from service.config.root import Config
 from service.lab.portraits import portrait_visitor
 from service.state import State
-from service.terminal.face_process import InlineFaceProcess
+from service.terminal.face_parts import FaceParts
+from service.terminal.face_runners import InlineRunner
 
 WATCH = Orders(watch=True)
 
@@ -48,9 +49,8 @@ class Doorway:
         display, show = self.bench.display, self.bench.display.show
         display.show = lambda pixels: self._note(show(pixels), pixels)
         source = camera and self.bench.camera
-        self.process = InlineFaceProcess(
-            source, display, finder, self.identify, self.config, self.state, self.clock
-        )
+        parts = FaceParts(source, display, finder, self.identify, self.config, self.state)
+        self.process = InlineRunner(parts, self.clock)
 
     def identify(self, sighting, claimed):
         if sighting.screen_light:

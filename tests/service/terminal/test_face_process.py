@@ -15,6 +15,7 @@ from service.config.load import load_config
 from service.config.optics import CameraConfig, ScreenConfig
 from service.config.root import Config
 from service.state import State
+from service.terminal.face_parts import FaceParts
 from service.terminal.face_process import run_face_process
 from service.terminal.optics import open_camera, webcam_settings
 from service.terminal.screen_calibration import FILE_NAME, StoredCalibration
@@ -24,8 +25,8 @@ from tests.device.attempt.doorway import SMALL_SCREEN, USB
 @contextmanager
 def face_process(camera, display, networks, folder):
     ours, theirs = Pipe()
-    parts = (theirs, camera, display, networks.finder, None, Config(), State.at(folder))
-    runner = threading.Thread(target=run_face_process, args=parts, daemon=True)
+    parts = FaceParts(camera, display, networks.finder, None, Config(), State.at(folder))
+    runner = threading.Thread(target=run_face_process, args=(theirs, parts), daemon=True)
     runner.start()
     with ours:
         yield ours
