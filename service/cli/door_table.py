@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from service.cli.context import Context
-from service.doors import DoorView, list_doors
+from service.door_views import DoorView, list_doors
 from service.hub import accounts, certificates
 from service.timekeeper import verdict
 

@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
 from device.rules import Rule
 from service.console.roles import Role
-from service.doors import DoorView
+from service.door_views import DoorView
 
 Time = Annotated[str, Field(json_schema_extra={"format": "date-time"})]
 Minute = Annotated[str, Field(description="Such as 2027-03-31T17:30+02:00.")]

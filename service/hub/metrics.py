@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 from models.errors import GatelightError, SetupError
-from service.doors import DoorView, list_doors
+from service.door_views import DoorView, list_doors
 from service.site import Site
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"

@@ -12,7 +12,7 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from service import doors
+from service import door_views
 from service.config.edit import with_settings
 from service.lab.demo.broker import Cable, Network
 from tests.e2e.fleet import Fleet
@@ -85,7 +85,8 @@ def fault_run(folder, events, door_count, faults, seed):
             "faults": dict(Counter(struck)),
             "decisions": sum('"type":"decision"' in payload for _, payload in stored.elements()),
             "events": made.total(),
-            "lost": (made - stored).total() + sum(door.events_lost for door in doors.list_doors(fleet.site)),
+            "lost": (made - stored).total()
+            + sum(door.events_lost for door in door_views.list_doors(fleet.site)),
             "doubled": (stored - made).total(),
             "directories that differ": [
                 name for name, site in sites.items() if holdings(site) != due_to(fleet.site, name)

@@ -19,7 +19,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 from device.rules import Rule
-from service import access, doors
+from service import access, door_views
 from service.fleet.member import Member
 from service.hub import broker
 from service.mqtt.link import BrokerLink
@@ -181,7 +181,7 @@ def measure_crowd(fleet, door_folder, count):
     processes["doors"] = crowds.process_ids
 
     def settle():
-        poll(lambda: all(door.up_to_date and not door.backlog for door in doors.list_doors(hub)), 3)
+        poll(lambda: all(door.up_to_date and not door.backlog for door in door_views.list_doors(hub)), 3)
 
     for number in range(3):
         settle()

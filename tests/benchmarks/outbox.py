@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from device.rules import Rule
-from service import access, doors
+from service import access, door_views
 from service.people import records
 from service.store import twin
 from tests.service.hub.network import Network, make_events, put_person
@@ -52,7 +52,7 @@ def measure(network, events, drain):
         records.erase(hub, "leaver")
         door.start()
         network.until(lambda: not door.site.directory.person("leaver"))
-    print(f"The hub shows a backlog of {doors.list_doors(hub)[0].backlog:,}.")
+    print(f"The hub shows a backlog of {door_views.list_doors(hub)[0].backlog:,}.")
     with timed(f"Door and hub move {drain:,}"):
         while door.speaker.outbox.delivered < drain:
             network.run()

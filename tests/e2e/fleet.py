@@ -3,7 +3,7 @@
 import subprocess
 from contextlib import ExitStack
 
-from service import doors
+from service import door_views
 from service.fleet.joining import join
 from service.hub import broker
 from service.hub.setup import init_hub
@@ -73,7 +73,7 @@ class Fleet(ExitStack):
         return self._daemon(name, lambda **streams: gatelight.start("run", **streams))
 
     def view(self, name):
-        return next(door for door in doors.list_doors(self.site) if door.name == name)
+        return next(door for door in door_views.list_doors(self.site) if door.name == name)
 
     def settle(self, timeout_s=40):
         def settled(door):
@@ -81,7 +81,7 @@ class Fleet(ExitStack):
                 door.online and door.up_to_date and door.status and not (door.backlog or door.status.faults)
             )
 
-        wait_for(lambda: all(map(settled, doors.list_doors(self.site))), timeout_s)
+        wait_for(lambda: all(map(settled, door_views.list_doors(self.site))), timeout_s)
 
     def _daemon(self, name, launch):
         self.daemons.append(daemon := Daemon(self.folder / f"{name}.log", launch).start())

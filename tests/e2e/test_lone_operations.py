@@ -3,7 +3,7 @@
 import json
 import time
 
-from service import commands, doors
+from service import commands, door_views
 from service.fleet.messages import SelfTest, Unlock
 from tests.e2e.fleet import PLAIN_DOOR
 from tests.e2e.terminal import RunningTerminal
@@ -30,11 +30,11 @@ def test_commands_health_backup_and_the_chosen_button(gatelight, tmp_path):
             time.sleep(0.3)
             return "home-assistant" in unlocked_by()
 
-        assert perform(Unlock()).reason == "not_running" and not doors.list_doors(site)[0].online
+        assert perform(Unlock()).reason == "not_running" and not door_views.list_doors(site)[0].online
         with site, RunningTerminal(gatelight):
             heard.publish("gatelight/site/door/command", '{"action": {"kind": "unlock"}}')
             assert (perform(Unlock()).state, perform(SelfTest()).state) == ("done", "done")
-            (door,) = doors.list_doors(site)
+            (door,) = door_views.list_doors(site)
             assert door.online and door.health.disk_free_bytes > 0
             assert wait_for(unlocked_by) == ["tester"]
             wait_for(press)

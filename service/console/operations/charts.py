@@ -6,7 +6,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from service import doors
+from service import door_views, doors
 from service.attendance.days import midnight_s
 from service.console import answers, traffic
 from service.console.operation import Answer, Call, Date, read
@@ -45,5 +45,5 @@ def traffic_counts(
             {"start": call.local(at_s), **counts} for at_s, counts in zip(edges_s, series, strict=False)
         ],
         "doors": sorted(by_door, key=lambda row: -row["retry_rate"]),
-        "high_retry_rate": doors.MANY_RETRIES,
+        "high_retry_rate": door_views.MANY_RETRIES,
     }

@@ -6,13 +6,13 @@ from pydantic import Field
 
 from device.record import Text
 from models.errors import Refusal
-from service import commands, doors
+from service import commands, door_views, doors
 from service.console import answers
 from service.console.operation import Answer, Call, Number, change, read, url
 from service.console.operations.events import shown_events
 from service.console.paging import page_of
 from service.console.roles import ADMINISTRATORS, GUARDS
-from service.doors import DoorView
+from service.door_views import DoorView
 from service.fleet.messages import Restart, SelfTest, Unlock
 
 DOORS_SHOWN, ALARMS_SHOWN = 48, 20
@@ -25,7 +25,7 @@ def command_page(answer: Answer) -> str:
 @read("/doors", GUARDS, "doors.html", gives=answers.Doors)
 def list_doors(call: Call, q: str = "", offset: Number = 0) -> Answer:
     """The doors whose name or site contains `q`, those that need attention first."""
-    every = doors.list_doors(call.site)
+    every = door_views.list_doors(call.site)
     found = [door for door in every if q.strip().lower() in f"{door.name} {door.site}".lower()]
     shown, paging = page_of(sorted(found, key=_calm), offset, DOORS_SHOWN)
     return {

@@ -11,7 +11,7 @@ from device.kiosk.view import Mode, View
 from device.rules import Rule
 from drivers.sim.specs import TEN_INCH
 from models.errors import GatelightError
-from service import access, commands, doors
+from service import access, commands, door_views, doors
 from service.config.edit import with_settings
 from service.config.load import load_config
 from service.fleet.joining import join
@@ -99,7 +99,7 @@ class Fleet:
         hub = self.hub
         self._wait(
             lambda: all(
-                door.status and door.status.face in ("ready", "off") for door in doors.list_doors(hub)
+                door.status and door.status.face in ("ready", "off") for door in door_views.list_doors(hub)
             ),
             "the doors",
         )
@@ -110,8 +110,8 @@ class Fleet:
             access.add_rule(hub, Rule(group="staff", door=name))
         records.add(hub, PERSON, name="Visitor", groups=["staff"])
         self._enrol("front", member)
-        self._wait(lambda: all(door.up_to_date for door in doors.list_doors(hub)), "the update")
-        held = (f"{door.name} {door.health and door.health.people}" for door in doors.list_doors(hub))
+        self._wait(lambda: all(door.up_to_date for door in door_views.list_doors(hub)), "the update")
+        held = (f"{door.name} {door.health and door.health.people}" for door in door_views.list_doors(hub))
         self._say(f"   People held: {', '.join(held)}.")
         self._meet(
             "2. The gate at the other site has never seen them, and knows them.", "gate", member, "granted"
@@ -209,7 +209,7 @@ class Fleet:
     def _await_lockdown(self, active: bool) -> None:
         self._wait(
             lambda: all(
-                door.status and door.status.lockdown == active for door in doors.list_doors(self.hub)
+                door.status and door.status.lockdown == active for door in door_views.list_doors(self.hub)
             ),
             "the lockdown",
         )

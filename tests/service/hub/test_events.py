@@ -6,7 +6,7 @@ from datetime import timedelta
 import pytest
 
 from device.storage import StorageError
-from service import doors
+from service import door_views, doors
 from service.hub import metrics
 from service.mqtt.outbox import WINDOW
 from service.store.journal import Journal
@@ -52,7 +52,7 @@ def test_events_that_the_door_no_longer_has_are_reported_as_lost(network):
     make_events(door.site, 9)
     door.site.journal.database.execute("DELETE FROM events WHERE sequence IN (4, 5)")
     network.run(30, 0.5)
-    (view,) = doors.list_doors(network.hub.site)
+    (view,) = door_views.list_doors(network.hub.site)
     assert (view.events_lost, view.backlog, sequences(network)) == (2, 0, [1, 2, 3, 6, 7, 8, 9])
     assert "4 to 5 of front" in network.hub.events(type="fault")[0]["message"]
     assert 'gatelight_door_lost_events{site="site",door="front"} 2.0\n' in metrics.render(network.hub.site)

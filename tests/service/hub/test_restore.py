@@ -8,7 +8,7 @@ import pytest
 from device.pins import Pins
 from device.rules import Rule
 from models.errors import Refusal
-from service import access, doors
+from service import access, door_views, doors
 from service.backup import make_backup
 from service.console import accounts
 from service.fleet.joining import join
@@ -103,7 +103,7 @@ def test_a_hub_restored_on_a_new_machine_learns_the_rest_from_its_doors(network,
 
     assert (holdings(hub.site), hub.site.directory.rulebook()) == expected
     assert holdings(front.site) == holdings(behind.site) == holdings(newer.site) == expected[0]
-    views = doors.list_doors(hub.site)
+    views = door_views.list_doors(hub.site)
     assert [(door.name, door.up_to_date, door.revocations_unheard) for door in views] == [
         (name, True, 0) for name in ("behind", "front", "newer")
     ]
@@ -127,7 +127,7 @@ def test_a_hub_whose_files_were_simply_put_back_notices(network, tmp_path):
     hub.start()
     network.run(20)
     assert holdings(hub.site) == holdings(door.site) == expected
-    assert doors.list_doors(hub.site)[0].up_to_date
+    assert door_views.list_doors(hub.site)[0].up_to_date
 
 
 def test_a_damaged_backup_changes_nothing(tmp_path):
@@ -217,7 +217,7 @@ def test_doors_give_a_new_hub_their_hours_and_settings_but_undo_no_later_edit(ne
     hub.start()
     network.run(30, 2)
     assert hub.site.directory.rulebook() == door.site.directory.rulebook() == expected
-    (view,) = doors.list_doors(hub.site)
+    (view,) = door_views.list_doors(hub.site)
     assert (view.timezone, view.longest_silence_s, view.up_to_date) == ("Asia/Tokyo", 3600, True)
 
 
@@ -229,7 +229,7 @@ def test_a_lockdown_that_an_offline_door_has_yet_to_hear_survives(network, tmp_p
     hub.stop()
     restore(hub.site, tmp_path / "b.zip")
     hub.reopen()
-    assert doors.list_doors(hub.site)[0].lockdown and hub.site.directory.in_lockdown()
+    assert door_views.list_doors(hub.site)[0].lockdown and hub.site.directory.in_lockdown()
 
 
 def test_a_new_card_is_told_what_it_cannot_know_and_takes_no_old_password(tmp_path, gatelight):

@@ -6,7 +6,7 @@ import pytest
 from device.pins import Pins
 from device.rules import Rule, check_access
 from models.errors import Refusal
-from service import access, doors
+from service import access, door_views, doors
 from service.fleet.messages import Change, Reply
 from service.fleet.posting import Posting
 from service.hub import feed, terminals
@@ -17,7 +17,7 @@ from tests.service.hub.network import NOON, due_to, holdings, put_person
 
 
 def view(network, name):
-    return next(door for door in doors.list_doors(network.hub.site) if door.name == name)
+    return next(door for door in door_views.list_doors(network.hub.site) if door.name == name)
 
 
 def test_a_door_starts_with_no_rule_and_then_gets_only_its_own_people(network):
@@ -274,7 +274,7 @@ def test_under_any_loss_repeat_or_restart_replicas_end_equal_to_the_hub(network,
         if rng.random() < 0.04:
             rng.choice(nodes).start()
     network.passes = lambda *_: True
-    network.until(lambda: all(door.up_to_date for door in doors.list_doors(network.hub.site)), 1)
+    network.until(lambda: all(door.up_to_date for door in door_views.list_doors(network.hub.site)), 1)
     for name, door in network.doors.items():
         assert holdings(door.site) == due_to(network.hub.site, name)
         directory, hubs = door.site.directory, network.hub.site.directory

@@ -7,7 +7,7 @@ import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from device.rules import Rule
-from service import access, commands, doors
+from service import access, commands, door_views, doors
 from service.fleet import signing
 from service.fleet.membership import read_membership
 from service.fleet.messages import Reply, Report, Unlock, Version
@@ -49,7 +49,10 @@ def everything(network):
             (holdings(node.site), node.site.directory.revision(), node.events(), len(node.hands.performed))
             for node in (hub, *network.doors.values())
         ],
-        [(door.up_to_date, door.revocations_unheard, door.online) for door in doors.list_doors(hub.site)],
+        [
+            (door.up_to_date, door.revocations_unheard, door.online)
+            for door in door_views.list_doors(hub.site)
+        ],
         commands.recent(hub.site),
     )
 
@@ -268,5 +271,5 @@ def test_a_revoked_door_is_neither_heard_nor_told_and_its_templates_are_listed(b
     stolen.link.mend()
     busy.run(20, 1)
     assert busy.sent("introduction") and not busy.sent("gate/update") and not busy.hub.events(terminal="gate")
-    assert [door.name for door in doors.list_doors(hub)] == ["front"]
+    assert [door.name for door in door_views.list_doors(hub)] == ["front"]
     assert "gate/" not in (hub.state.hub_folder / "acl").read_text()
