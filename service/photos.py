@@ -33,25 +33,34 @@ Source = Path | str | BinaryIO
 
 def read_photo(source: Source) -> np.ndarray:
     """(H, W, 3) uint8 RGB at full size, turned as its EXIF says. A file object must be seekable."""
-    with _opened(source) as image:
-        return _pixels(image)
+    return _draft(source, math.inf)[0]
 
 
 def photo_sighting(source: Source, finder: FaceFinder, for_enrolment: bool = False) -> Sighting:
     """The photo's subject, upright, or a Refusal. A large photo comes back reduced if the face allows."""
+    side_px: float = _DRAFT_SIDE_PX
+    while True:
+        rgb, is_reduced = _draft(source, side_px)
+        try:
+            face = finder.subject(rgb, for_enrolment)
+        except Refusal:
+            if not is_reduced:  # only the full picture can justify one
+                raise
+            side_px = math.inf
+            continue
+        if not is_reduced or face.eye_gap_px >= _DRAFT_EYE_GAP_PX:
+            return _upright(rgb, face)
+        side_px = max(rgb.shape) * max(_DRAFT_EYE_GAP_PX / max(face.eye_gap_px, 1), 1.5)
+
+
+def _draft(source: Source, side_px: float) -> tuple[np.ndarray, bool]:
+    """The cheapest decoding whose long side has at least so many pixels, and whether it is reduced."""
     with _opened(source) as image:
         full_size = image.size
-        shrink = _DRAFT_SIDE_PX / max(full_size)
-        image.draft(None, (math.ceil(image.width * shrink), math.ceil(image.height * shrink)))
-        reduced = image.size != full_size
-        rgb = _pixels(image)
-    if reduced:
-        with suppress(Refusal):  # only the full picture can justify one
-            face = finder.subject(rgb, for_enrolment)
-            if face.eye_gap_px >= _DRAFT_EYE_GAP_PX:
-                return _upright(rgb, face)
-        rgb = read_photo(source)
-    return _upright(rgb, finder.subject(rgb, for_enrolment))
+        if (shrink := side_px / max(full_size)) < 1:
+            image.draft(None, (math.ceil(image.width * shrink), math.ceil(image.height * shrink)))
+        is_reduced = image.size != full_size
+        return _pixels(image), is_reduced
 
 
 @contextmanager

@@ -127,6 +127,6 @@ def _convolve(
 ) -> str:
     """`zeros` are the input's and the output's; `scales` and `bias` are in steps of the output."""
     zero_in, zero_out = (np.array(zero, np.uint8) for zero in zeros)
-    weights = (codes, scales.astype(np.float32), np.zeros(len(codes), np.int8))
+    weights = (codes, scales.astype(np.float32), np.array(0, np.int8))
     inputs = (_ONE, zero_in, *weights, _ONE, zero_out, np.rint(bias / scales).astype(np.int32))
     return graph.add("QLinearConv", source, *inputs, domain="com.microsoft", channels_last=1, **geometry)

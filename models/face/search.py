@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 
@@ -87,12 +88,8 @@ class PhotoSearch:
         return sorted(found, key=lambda each: -each.score)[:_MAX_CANDIDATES]
 
     def _verify(self, candidate: Detection, bar: _Evidence) -> Face | None:
-        if _is_upright(candidate.box) and candidate.score >= _BEYOND_DOUBT.detector_score:
-            face = self._fitter.settle(self._rgb, candidate.box)
-            if _Evidence(candidate.score, log_odds(face)).meets(_BEYOND_DOUBT):
-                return face
         best, best_log_odds = None, -math.inf
-        for detection in [candidate, *self._closer_looks(candidate.box)]:
+        for detection in chain([candidate], self._closer_looks(candidate.box)):
             if detection.score < bar.detector_score:
                 continue
             face = self._fitter.settle(self._rgb, detection.box)
@@ -100,6 +97,8 @@ class PhotoSearch:
             favoured = evidence.mesh_log_odds + _UPRIGHT_LOG_ODDS * _is_upright(detection.box)
             if evidence.meets(bar) and favoured > best_log_odds:
                 best, best_log_odds = face, favoured
+            if _is_upright(detection.box) and evidence.meets(_BEYOND_DOUBT):
+                break
         return best
 
     def _closer_looks(self, box: Window) -> Iterator[Detection]:

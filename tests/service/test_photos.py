@@ -153,8 +153,8 @@ def test_a_sideways_photo_comes_back_upright(networks, turns):
     np.testing.assert_allclose(sighting.face.eyes_px, networks.finder.subject(upright).eyes_px, atol=2)
 
 
-@pytest.mark.parametrize("face_scale, width_px", [(8, 1000), (1, 4000)])
-def test_a_large_photo_is_decoded_in_full_only_for_a_small_face(networks, face_scale, width_px):
+@pytest.mark.parametrize("face_scale, width_px", [(8, 1000), (2.5, 2000), (1, 4000)])
+def test_a_large_photo_is_decoded_only_as_finely_as_its_face_needs(networks, face_scale, width_px):
     file = saved(pasted(scaled(astronaut(), face_scale), (4000, 3000), (900, 500)), "JPEG")
     sighting = photo_sighting(file, networks.finder, for_enrolment=True)
     assert sighting.portrait.shape[1] == width_px
