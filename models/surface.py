@@ -4,6 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from models.vectors import unit
+
 
 @dataclass(frozen=True, eq=False)
 class Surface:
@@ -36,9 +38,3 @@ class Surface:
     def flipped(self) -> "Surface":
         """From a camera's axes (y down, z away) to a viewer's (y up, z towards them), or back."""
         return self.moved(np.diag([1.0, -1.0, -1.0]))
-
-
-def unit(vectors: np.ndarray) -> np.ndarray:
-    """(..., 3) vectors at length 1; zero stays zero."""
-    length = np.sqrt(np.einsum("...i,...i->...", vectors, vectors))
-    return np.asarray(vectors / np.maximum(length, 1e-20)[..., None])

@@ -19,7 +19,8 @@ from drivers.sim.sensor import Exposure, develop
 from drivers.sim.specs import CameraSpec, ScreenSpec
 from models.capture import Capture, Pattern, Shot
 from models.srgb import luminance
-from models.surface import Surface, unit
+from models.surface import Surface
+from models.vectors import unit
 
 LAMP_DISTANCE_MM = 1500.0
 _SHADOW_MAP_PX, _SHADOW_MAP_MM = 200, 260.0

@@ -13,7 +13,8 @@ from models.fringe.offset import bell
 from models.fringe.phase import linear, quadrature
 from models.fringe.shifts import solver
 from models.scan import Rig, RigCamera, RigProjector
-from models.surface import Surface, unit
+from models.surface import Surface
+from models.vectors import unit
 
 MAX_SLOPE = 8.0  # depth over width; anything steeper is a step between two surfaces
 NOISE_ALLOWANCE = 10.0  # standard deviations, on top of that slope

@@ -9,6 +9,8 @@ from functools import cache
 import cv2
 import numpy as np
 
+from models.vectors import unit
+
 _AZIMUTHS = 24
 _PENUMBRA_RAD = 0.1  # the face is sampled coarsely, so a shadow's edge covers only part of a pixel
 
@@ -29,12 +31,6 @@ class Surface:
 def normals_of(depth_px: np.ndarray) -> np.ndarray:
     down, across = np.gradient(depth_px)
     return unit(np.dstack([across, down, np.full_like(depth_px, -1)]))
-
-
-def unit(vectors: np.ndarray) -> np.ndarray:
-    """Scale along the last axis to length 1. A zero vector stays zero."""
-    scaled: np.ndarray = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
-    return scaled
 
 
 @cache

@@ -5,7 +5,8 @@ from functools import cache
 import cv2
 import numpy as np
 
-from models.illumination.rendering import Surface, normals_of, unit
+from models.illumination.rendering import Surface, normals_of
+from models.vectors import unit
 
 _NORMAL_SPREAD = 0.25  # how far a real face's normals stray from those of the rough shape
 _STEEPEST = 0.2  # the least forward part of a normal that slopes are taken from

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from models.illumination.rendering import Surface, hemisphere, render, unit
+from models.illumination.rendering import Surface, hemisphere, render
+from models.vectors import unit
 
 SAMPLE_LIGHTS = 216
 BASIS_IMAGES = 5

@@ -4,11 +4,13 @@ Evidence is on the scale of a standard normal, so one threshold serves every mat
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
-from enum import Enum
-from statistics import NormalDist
+from statistics import NormalDist, median
 
 import numpy as np
+
+from models.matching.pairing import ONE_HEAD, Pairing
 
 _NORMAL = NormalDist()
 # How many enrolled people it takes for their scores to count as much as the constants do.
@@ -31,17 +33,6 @@ _AGREEMENT_WEIGHT = 0.7
 MAX_AGREEMENT = 3.0
 
 
-class Pairing(Enum):
-    """What two pictures have in common besides a face. The more it is, the more alike strangers look.
-
-    The values raise the strangers' mean, in deviations of unrelated photos, and multiply their deviation.
-    """
-
-    UNRELATED = (0.2, 1.12)
-    ONE_CAMERA = (0.75, 1.26)  # or without colour
-    ONE_SCREEN = (2.5, 1.27)  # one camera, light and background; perhaps one uniform
-
-
 @dataclass(frozen=True)
 class Strangers:
     """The cosines of different people: nearly normal, even at one pair in ten million."""
@@ -60,31 +51,34 @@ class Tail:
 
     def prior(self, pairing: Pairing) -> Strangers:
         """What to assume of a site with few people."""
-        shift, widening = pairing.value
-        return Strangers(self.mean + shift * self.deviation, self.deviation * widening)
+        return Strangers(self.mean + pairing.shift * self.deviation, self.deviation * pairing.widening)
 
-    def evidence(self, cosines: np.ndarray, strangers: Strangers) -> np.ndarray:
+    def evidence(self, cosine: float, strangers: Strangers) -> float:
         room = max(1 - strangers.mean, 1e-3)
-        way = (cosines - strangers.mean) / room
-        # No cosine exceeds 1, so the tail must end there: past the knee it falls as on a sphere.
-        beyond = (np.arctanh(np.clip(way, _KNEE, 1 - 1e-6)) - math.atanh(_KNEE)) * (1 - _KNEE**2)
-        return np.asarray((np.minimum(way, _KNEE) + beyond) * room / (strangers.deviation * self.stretch))
+        way = (cosine - strangers.mean) / room
+        if way > _KNEE:  # no cosine exceeds 1, so the tail must end there: it falls as on a sphere
+            way = _KNEE + (math.atanh(min(way, 1 - 1e-6)) - math.atanh(_KNEE)) * (1 - _KNEE**2)
+        return way * room / (strangers.deviation * self.stretch)
 
     def cosine_for(self, evidence: float, strangers: Strangers) -> float:
-        cosines = np.linspace(-1, 1, 2001)
-        return float(np.interp(evidence, self.evidence(cosines, strangers), cosines))
+        room = max(1 - strangers.mean, 1e-3)
+        way = evidence * strangers.deviation * self.stretch / room
+        if way > _KNEE:
+            way = math.tanh((way - _KNEE) / (1 - _KNEE**2) + math.atanh(_KNEE))
+        return strangers.mean + way * room
 
-    def is_lookalike(self, cosines: np.ndarray | float, pairing: Pairing) -> np.ndarray:
-        return self.evidence(np.asarray(cosines), self.prior(pairing)) >= _LOOKALIKE
+    def lookalike_cosine(self, pairing: Pairing) -> float:
+        return self.cosine_for(_LOOKALIKE, self.prior(pairing))
 
     def among(self, cohort: np.ndarray, people: int, pairing: Pairing) -> Strangers:
         """The prior, corrected by one visitor's cosines with this many other enrolled people."""
         prior = self.prior(pairing)
-        cohort = cohort[~self.is_lookalike(cohort, Pairing.ONE_SCREEN)]
+        cohort = cohort[cohort < self.lookalike_cosine(ONE_HEAD)]
         if not people or not len(cohort):
             return prior
-        mean = _blend(prior.mean, float(cohort.mean()), people, _PEOPLE_FOR_MEAN)
-        seen = float(np.mean((cohort - mean) ** 2))
+        mean = _blend(prior.mean, float(cohort.sum()) / len(cohort), people, _PEOPLE_FOR_MEAN)
+        offsets = cohort - mean
+        seen = float(offsets @ offsets) / len(cohort)
         variance = _blend(prior.deviation**2, seen, people, _PEOPLE_FOR_DEVIATION)
         return Strangers(mean, max(math.sqrt(variance), self.deviation))
 
@@ -97,23 +91,35 @@ def threshold(false_accept_rate: float, comparisons: int) -> float:
     return -_NORMAL.inv_cdf(false_accept_rate / max(comparisons, 1))
 
 
-def alike_people(runners_up: np.ndarray, comparisons: int) -> int:
+def alike_people(runners_up: Sequence[float], comparisons: int) -> int:
     """How many enrolled people share the visitor's camera or dress, by the evidence of the next best."""
-    return 1 + _ALIKE_PER_STANDOUT * int((runners_up > threshold(_STANDS_OUT, comparisons)).sum())
+    standing_out = threshold(_STANDS_OUT, comparisons)
+    return 1 + _ALIKE_PER_STANDOUT * sum(evidence > standing_out for evidence in runners_up)
 
 
-def papers_evidence(correlation: float, cohort: np.ndarray | None = None) -> float:
-    """`cohort` is the same visitor's correlations with some other people. The tail is exponential."""
-    if cohort is not None and len(cohort):
-        mean = _blend(_PAPERS_MEAN, max(float(np.median(cohort)), 0), len(cohort), _PEOPLE_FOR_MEAN)
-        correlation *= (_PAPERS_MEAN + _PAPERS_FLOOR) / (mean + _PAPERS_FLOOR)
+def papers_evidence(correlation: float, cohort: Sequence[float] = ()) -> float:
+    """When the papers decide alone. `cohort` is the same visitor's correlations with some other people.
+
+    A low cohort never lowers the bar: whatever their mean, the closest strangers of every set score alike.
+    """
+    return _exponential_evidence(min(correlation, _against(correlation, cohort)))
+
+
+def agreement(correlation: float, cohort: Sequence[float] = ()) -> float:
+    """What the papers add to an embedding's evidence. Never negative, so fusion loses no match."""
+    evidence = _exponential_evidence(_against(correlation, cohort))
+    return min(max(_AGREEMENT_WEIGHT * (evidence - _AGREEMENT_FROM), 0), MAX_AGREEMENT)
+
+
+def _against(correlation: float, cohort: Sequence[float]) -> float:
+    """The correlation that it would be among the worst case's strangers."""
+    mean = _blend(_PAPERS_MEAN, max(median(cohort or [0]), 0), len(cohort), _PEOPLE_FOR_MEAN)
+    return correlation * (_PAPERS_MEAN + _PAPERS_FLOOR) / (mean + _PAPERS_FLOOR)
+
+
+def _exponential_evidence(correlation: float) -> float:
     decades = 2 + (correlation - _PAPERS_ONE_IN_100) / _PAPERS_PER_DECADE
     return -_NORMAL.inv_cdf(10 ** -max(decades, 1)) + min(decades - 1, 0)
-
-
-def agreement(evidence: float) -> float:
-    """What the papers' evidence adds to an embedding's. Never negative, so fusion loses no match."""
-    return min(max(_AGREEMENT_WEIGHT * (evidence - _AGREEMENT_FROM), 0), MAX_AGREEMENT)
 
 
 def _blend(prior: float, seen: float, people: int, even_at: int) -> float:

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from models.errors import Refusal
-from models.illumination.rendering import Surface, render, unit
+from models.illumination.rendering import Surface, render
 from models.illumination.stereo import photometric_stereo
 from models.illumination.subspace import BASIS_IMAGES, illumination_basis
 from models.matching.normalise import (
@@ -23,6 +23,7 @@ from models.matching.normalise import (
 from models.shape.relief import PACKED_BYTES, Relief
 from models.sighting import ScreenLight, Sighting
 from models.srgb import to_linear, to_srgb
+from models.vectors import unit
 
 MAX_VIEWS = 10  # with the basis, 61,445 bytes
 MAX_VIEWS_BESIDE_SCAN = 5  # 60,401 bytes

@@ -1,41 +1,35 @@
 """Weighs the evidence that a face is each of the likeliest enrolled people."""
 
 import math
-from collections import OrderedDict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
 from models.contourlet.subspace import Subspace
-from models.errors import Refusal
-from models.matching.calibration import MAX_AGREEMENT, Pairing, Tail, agreement, alike_people, papers_evidence
-from models.matching.comparison import Enrolled, papers_scores
+from models.matching.calibration import MAX_AGREEMENT, Tail, agreement, alike_people, papers_evidence
+from models.matching.crops import unpack_outlines
 from models.matching.gallery import Gallery
-from models.matching.papers import Papers, is_scan_only
+from models.matching.outline import likeness
+from models.matching.pairing import ONE_CAMERA, ONE_HEAD, Pairing
+from models.matching.papers import is_scan_only
+from models.matching.probe import Probe
+from models.matching.rescoring import COHORT_PEOPLE, Rescorer
 from models.matching.template import MAX_VIEWS
 from models.matching.texture import SIGNATURE_SIZE, signature
-from models.shape.pose import Query
 from models.shape.views import TURNS_DEG
-from models.sighting import Sighting
 
 SHORTLIST = 6
 _COHORT_ROWS = 2048
-_PAPERS_COHORT = 8
-_SCAN_PAIRINGS = (Pairing.ONE_SCREEN, Pairing.ONE_CAMERA)
-_POSE_FITTING_GAIN = 0.03  # what a stranger's correlation gains from a pose that is fitted to the scan
-_PREPARED_PEOPLE = 64  # about 600 kB each
 
 
-@dataclass(frozen=True, eq=False)
-class Probe:
-    """What the matchers need of a sighting."""
+class Pictures(Protocol):
+    """The large parts of templates, which are read only for the likeliest people."""
 
-    vector: np.ndarray  # its embedding; without an embedder, its signature
-    face: np.ndarray  # normalised
-    screen_lit: bool
-    grey: bool
-    sighting: Sighting | None = None  # None for a template
+    def crops(self, person: str, /) -> bytes: ...
+
+    def papers(self, person: str, /) -> bytes | None: ...
 
 
 @dataclass(frozen=True)
@@ -47,25 +41,22 @@ class Candidate:
 class Ranker:
     """Holds the enrolled people. `tail` is None when there is no embedder."""
 
-    def __init__(self, tail: Tail | None, load_papers: Callable[[str], bytes | None]) -> None:
-        self._tail = tail
-        self._load_papers = load_papers
+    def __init__(self, tail: Tail | None, pictures: Pictures) -> None:
+        self._tail, self._pictures = tail, pictures
         # Apart, because people enrolled by the terminal's own camera have their own, closer, strangers.
-        self._from_photos, self._from_screen = Gallery(), Gallery()
-        self._from_scans = Gallery()
+        self._from_photos, self._from_screen, self._from_scans = Gallery(), Gallery(), Gallery()
         self._galleries = (self._from_photos, self._from_screen, self._from_scans)
-        self._subspace = Subspace()
-        self._prepared: OrderedDict[str, Enrolled] = OrderedDict()
+        self._rescorer = Rescorer(pictures.papers, agreement if tail else papers_evidence)
 
     def put(self, person: str, embeddings: np.ndarray, has_papers: bool) -> None:
         self.remove(person)
         if self._tail is None and embeddings.shape[1] != SIGNATURE_SIZE:  # made when there was an embedder
-            papers = self._papers(person) if has_papers else None
+            papers = self._rescorer.papers(person) if has_papers else None
             embeddings = signature(papers.views)[None] if papers else embeddings[:0]
         gallery = self._from_screen if has_papers else self._from_photos
         # Only a scan is sure to give so many views, so most people's papers can stay on the disk.
         may_be_scan = has_papers and self._tail is not None and len(embeddings) >= len(TURNS_DEG)
-        if may_be_scan and is_scan_only(self._load_papers(person)):
+        if may_be_scan and is_scan_only(self._pictures.papers(person)):
             gallery = self._from_scans
         gallery.put(person, embeddings)
 
@@ -79,11 +70,10 @@ class Ranker:
     def remove(self, person: str) -> None:
         for gallery in self._galleries:
             gallery.remove(person)
-        self._prepared.pop(person, None)
+        self._rescorer.forget(person)
 
     def use_subspace(self, subspace: Subspace) -> None:
-        self._subspace = subspace
-        self._prepared.clear()
+        self._rescorer.use_subspace(subspace)
 
     def comparisons(self, claimed: str | None = None) -> int:
         """A stranger has a chance against every stored vector."""
@@ -102,94 +92,57 @@ class Ranker:
             claimed: Someone who is on the shortlist in any case.
             least: The papers' matchers skip people who cannot reach this evidence.
         """
-        if self._tail is None:
-            gallery = self._from_screen
-            people = list(_nearest(gallery, gallery.vectors @ probe.vector, claimed)) if gallery else []
-            found = self._by_papers(probe, people)
-        else:
-            found = self._by_embedding(probe, self._tail, allowance, claimed)
-            hopeful = [person for person, evidence in found.items() if evidence + MAX_AGREEMENT >= least]
-            for person, evidence in self._by_papers(probe, hopeful).items():
-                found[person] += agreement(evidence)
+        found: dict[str, float] = {}
+        if self._tail:
+            for gallery in filter(None, self._galleries):
+                found |= self._by_embedding(gallery, probe, self._tail, allowance, claimed)
+            hopeful = [
+                person
+                for person, evidence in found.items()
+                if evidence + MAX_AGREEMENT >= least and person not in self._from_photos
+            ]
+            for person, gain in self._by_papers(probe, hopeful).items():
+                found[person] += gain
+        elif gallery := self._from_screen:
+            found = self._by_papers(probe, list(_nearest(gallery, gallery.vectors @ probe.vector, claimed)))
         return [Candidate(*item) for item in sorted(found.items(), key=lambda item: -item[1])]
 
     def _by_embedding(
-        self, probe: Probe, tail: Tail, allowance: float, claimed: str | None
+        self, gallery: Gallery, probe: Probe, tail: Tail, allowance: float, claimed: str | None
     ) -> dict[str, float]:
-        """The nearest people of each gallery, each measured against that gallery's other people."""
-        found: dict[str, float] = {}
+        """The gallery's nearest people, each measured against its other people."""
+        cosines = gallery.vectors @ probe.vector
+        nearest = _nearest(gallery, cosines, claimed)
+        likeliest, *runners_up = nearest
+        if gallery is self._from_scans:  # one renderer made them all, and often without colour
+            assumed, regardless = ONE_HEAD, ONE_CAMERA
+        else:
+            assumed = regardless = self._pairing(probe, {likeliest, claimed or likeliest} & nearest.keys())
+        own_rows = gallery.rows_of(likeliest)
+        cosines[own_rows] = 1  # the likeliest person is no stranger, and nor is their twin
+        if runners_up and nearest[runners_up[0]] >= tail.lookalike_cosine(assumed):
+            cosines[gallery.rows_of(runners_up[0])] = 1
+        strangers = tail.among(cosines[:: 1 + len(cosines) // _COHORT_ROWS], len(gallery) - 1, assumed)
+        by_cohort = [tail.evidence(cosine, strangers) for cosine in nearest.values()]
+        # A few who look alike are lost in a large cohort, so the constants hold for them in any case.
         comparisons = max(self.comparisons(claimed), 1)
-        for gallery in filter(None, self._galleries):
-            cosines = gallery.vectors @ probe.vector
-            nearest = _nearest(gallery, cosines, claimed)
-            assumed = regardless = _pairing(probe, gallery is self._from_screen)
-            if gallery is self._from_scans:  # one renderer made them all, and often without colour
-                assumed, regardless = _SCAN_PAIRINGS
-            likeliest, *runners_up = nearest
-            own_rows = gallery.rows_of(likeliest)
-            cosines[own_rows] = 1  # the likeliest person is no stranger, and nor is their twin
-            if runners_up and tail.is_lookalike(nearest[runners_up[0]], assumed):
-                cosines[gallery.rows_of(runners_up[0])] = 1
-            strangers = tail.among(cosines[:: 1 + len(cosines) // _COHORT_ROWS], len(gallery) - 1, assumed)
-            best = np.array(list(nearest.values()))
-            by_cohort = tail.evidence(best, strangers)
-            # A few who look alike are lost in a large cohort, so the constants hold for them in any case.
-            alike = alike_people(by_cohort[1:], len(gallery.vectors)) * len(own_rows)
-            spared = 1 - math.log(min(alike, comparisons)) / math.log(max(comparisons, 2))
-            ceilings = tail.evidence(best, tail.prior(regardless)) + allowance * spared
-            found.update(zip(nearest, np.minimum(by_cohort, ceilings).tolist(), strict=True))
-        return found
+        alike = alike_people(by_cohort[1:], len(gallery.vectors)) * len(own_rows)
+        spared = allowance * (1 - math.log(min(alike, comparisons)) / math.log(max(comparisons, 2)))
+        prior = tail.prior(regardless)
+        return {
+            person: min(evidence, tail.evidence(cosine, prior) + spared)
+            for (person, cosine), evidence in zip(nearest.items(), by_cohort, strict=True)
+        }
+
+    def _pairing(self, probe: Probe, people: set[str]) -> Pairing:
+        """One for the whole shortlist, so that a shared outline never reorders it. Unknown is the worst."""
+        stored = (unpack_outlines(self._pictures.crops(person)) for person in people)
+        return probe.pairings.at(max(1 if own is None else likeness(probe.outline, own) for own in stored))
 
     def _by_papers(self, probe: Probe, people: list[str]) -> dict[str, float]:
-        known = {person: enrolled for person in people if (enrolled := self._enrolled(person))}
-        found: dict[str, float] = {}
-        query = None
-        for person, enrolled in known.items():
-            if enrolled.relief and probe.sighting:  # a scan lets the visitor's face be turned to the front
-                query = query or Query(probe.sighting)
-                frontal = query.fitted(enrolled.relief, enrolled.basis)
-                found |= self._by_face(frontal.face, [person], _POSE_FITTING_GAIN)
-        return found | self._by_face(probe.face, [person for person in known if person not in found])
-
-    def _by_face(self, face: np.ndarray, people: list[str], less: float = 0) -> dict[str, float]:
-        if not people:
-            return {}
         # Always the same few, so that they stay prepared.
-        cohort = (self._from_screen.first(_PAPERS_COHORT) + self._from_scans.first(_PAPERS_COHORT))[
-            :_PAPERS_COHORT
-        ]
-        enrolled = {person: found for person in people + cohort if (found := self._enrolled(person))}
-        correlations = papers_scores(face, list(enrolled.values()), self._subspace).tolist()
-        scores = dict(zip(enrolled, correlations, strict=True))
-        likeliest = max(people, key=scores.__getitem__)
-        others = np.array([scores[person] for person in cohort if person != likeliest and person in scores])
-        return {person: papers_evidence(scores[person] - less, others) for person in people}
-
-    def _enrolled(self, person: str) -> Enrolled | None:
-        if person in self._prepared:
-            self._prepared.move_to_end(person)
-            return self._prepared[person]
-        has_papers = person in self._from_screen or person in self._from_scans
-        if not has_papers or (papers := self._papers(person)) is None:
-            return None
-        self._prepared[person] = Enrolled.of(papers, self._subspace)
-        if len(self._prepared) > _PREPARED_PEOPLE:
-            self._prepared.popitem(last=False)
-        return self._prepared[person]
-
-    def _papers(self, person: str) -> Papers | None:
-        packed = self._load_papers(person)
-        try:
-            return Papers.unpack(packed) if packed else None
-        except Refusal:
-            return None  # unreadable papers are no evidence, and must not stop everyone else
-
-
-def _pairing(probe: Probe, enrolled_at_screen: bool) -> Pairing:
-    if probe.screen_lit and enrolled_at_screen:
-        return Pairing.ONE_SCREEN
-    # A photo may well have been taken where the terminal hangs.
-    return Pairing.ONE_CAMERA if probe.screen_lit or probe.grey else Pairing.UNRELATED
+        cohort = self._from_screen.first(COHORT_PEOPLE) + self._from_scans.first(COHORT_PEOPLE)
+        return self._rescorer.evidence(probe, people, cohort[:COHORT_PEOPLE])
 
 
 def _nearest(gallery: Gallery, scores: np.ndarray, claimed: str | None) -> dict[str, float]:

@@ -1,19 +1,19 @@
 """Who is this? One answer from all the matchers, under a bound on false accepts."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from models.contourlet.subspace import Subspace
-from models.face.align import embedding_crop
 from models.matching.calibration import threshold
-from models.matching.crops import is_grey, unpack_crops
+from models.matching.crops import unpack_crops
 from models.matching.embedder import Embedder, tail_of
 from models.matching.normalise import SIZE
-from models.matching.papers import Papers, normal_face
-from models.matching.ranking import Candidate, Probe, Ranker
+from models.matching.outline import outline_of
+from models.matching.papers import Papers
+from models.matching.probe import Probe, make_probe, pairings_of
+from models.matching.ranking import Candidate, Pictures, Ranker
 from models.matching.template import Template
-from models.matching.texture import signature
 from models.sighting import Sighting
 from models.verdicts import Match
 
@@ -23,26 +23,16 @@ _NEAR_MISS_RATE = 0.01  # the share of strangers' attempts that count as near mi
 _SAME_FACE_RATE = 1e-4  # the chance that a new face is refused as someone else's
 
 
-def make_probe(sighting: Sighting, embedder: Embedder | None) -> Probe:
-    face, screen_lit = normal_face(sighting), sighting.screen_light is not None
-    if embedder is None:
-        return Probe(signature(face[None]), face, screen_lit, grey=False, sighting=sighting)
-    crop = embedding_crop(sighting.portrait, sighting.face)
-    return Probe(embedder.embed(crop), face, screen_lit, is_grey(crop), sighting)
-
-
 class Recogniser:
     """Not thread-safe: call it from one thread, or under a lock.
 
     A match's `score` and `threshold` are evidence, in standard deviations above strangers.
     """
 
-    def __init__(
-        self, embedder: Embedder | None, false_accept_rate: float, load_papers: Callable[[str], bytes | None]
-    ) -> None:
+    def __init__(self, embedder: Embedder | None, false_accept_rate: float, pictures: Pictures) -> None:
         self._embedder = embedder
         self._false_accept_rate = false_accept_rate
-        self._ranker = Ranker(tail_of(embedder) if embedder else None, load_papers)
+        self._ranker = Ranker(tail_of(embedder) if embedder else None, pictures)
 
     def put(self, person: str, embeddings: np.ndarray, has_papers: bool) -> None:
         self._ranker.put(person, embeddings, has_papers)
@@ -81,8 +71,10 @@ class Recogniser:
         """The enrolled people who look like this enrolment, the likeliest first."""
         needed = threshold(_SAME_FACE_RATE, self._ranker.comparisons() * len(template.embeddings))
         face = Papers.unpack(template.papers).views[0] if template.papers else np.zeros((SIZE, SIZE), "f4")
-        grey = any(map(is_grey, unpack_crops(template.crops)))
-        probes = [Probe(vector, face, template.papers is not None, grey) for vector in template.embeddings]
+        probes = [
+            Probe(vector, outline_of(crop), pairings_of(crop, template.papers is not None), face)
+            for vector, crop in zip(template.embeddings, unpack_crops(template.crops), strict=False)
+        ]
         allowance = needed - threshold(_SAME_FACE_RATE, 1)
         found = [one for probe in probes for one in self._ranker.rank(probe, allowance, least=needed)]
         found.sort(key=lambda one: -one.evidence)

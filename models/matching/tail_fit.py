@@ -31,13 +31,12 @@ def fit_tail(vectors: np.ndarray, owners: np.ndarray) -> tuple[Tail, np.ndarray]
             "useless_embedder", "Every face got the same vector. Check the manifest's mean and scale."
         )
     beyond = np.geomspace(_FEWEST_BEYOND, len(strangers) / 20, 12).astype(int)
-    normal = [-NormalDist().inv_cdf(count / len(strangers)) for count in beyond]
-    stretch = max(
-        float(
-            (Tail(mean, deviation).evidence(strangers[-beyond], Strangers(mean, deviation)) / normal).max()
-        ),
-        1,
+    plain, usual = Tail(mean, deviation), Strangers(mean, deviation)
+    excess = (
+        plain.evidence(float(strangers[-count]), usual) / -NormalDist().inv_cdf(count / len(strangers))
+        for count in beyond
     )
+    stretch = max(1, *excess)
     # Few people leave most of the tail unseen, and more photos of the same people show little more of it.
     unseen_decades = max(float(np.log10(_TRUSTED_PAIRS / (people * (people - 1) / 2))), 0)
     return Tail(mean, deviation, stretch * (1 + _CAUTION_PER_DECADE * unseen_decades)), mates

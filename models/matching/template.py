@@ -9,14 +9,16 @@ import numpy as np
 from models.contourlet.subspace import Subspace
 from models.errors import Refusal
 from models.face.align import embedding_crop
-from models.illumination.rendering import unit
-from models.matching.calibration import Pairing, papers_evidence
+from models.matching.calibration import Tail, papers_evidence
 from models.matching.comparison import Enrolled, papers_scores
-from models.matching.crops import is_grey, pack_crops, unpack_crops
+from models.matching.crops import pack_crops, unpack_crops
 from models.matching.embedder import Embedder, tail_of
+from models.matching.outline import likeness, outline_of
 from models.matching.papers import Papers, papers_of, papers_of_scan
+from models.matching.probe import pairings_of
 from models.matching.texture import signature
 from models.sighting import Sighting
+from models.vectors import unit
 
 MAX_VIEWS = 16
 NO_MODEL = "none"
@@ -62,9 +64,8 @@ def make_template(
         _require_one_person(_alike_by_papers(looks), known)
     else:
         embeddings = _embed(crops, embedder)
-        tail = tail_of(embedder)
-        strangers = tail.prior(_pairing(crops, sightings, earlier))
-        _require_one_person(tail.evidence(embeddings @ embeddings.T, strangers), known)
+        screen_lit = all(seen.screen_light for seen in sightings) and not (earlier and not earlier.papers)
+        _require_one_person(_alike_by_embeddings(crops, embeddings, tail_of(embedder), screen_lit), known)
         embeddings = embeddings[kept]
     return Template(model_name(embedder), embeddings, pack_crops([crops[place] for place in kept]), papers)
 
@@ -80,14 +81,19 @@ def _embed(crops: Sequence[np.ndarray], embedder: Embedder) -> np.ndarray:
     return unit(np.stack([embedder.embed(crop) + embedder.embed(crop[:, ::-1].copy()) for crop in crops]))
 
 
-def _pairing(crops: Sequence[np.ndarray], sightings: Sequence[Sighting], earlier: Template | None) -> Pairing:
-    if all(seen.screen_light for seen in sightings) and (earlier is None or earlier.papers):
-        return Pairing.ONE_SCREEN
-    return Pairing.ONE_CAMERA if all(map(is_grey, crops)) else Pairing.UNRELATED
-
-
 def _signature(papers: bytes | None) -> np.ndarray:
     return signature(Papers.unpack(papers).views)[None] if papers else np.empty((0, 0), np.float32)
+
+
+def _alike_by_embeddings(
+    crops: Sequence[np.ndarray], embeddings: np.ndarray, tail: Tail, screen_lit: bool
+) -> np.ndarray:
+    outlines, evidence = np.stack([outline_of(crop) for crop in crops]), embeddings @ embeddings.T
+    pairings = [pairings_of(crop, screen_lit) for crop in crops]
+    for one, other in np.ndindex(evidence.shape):
+        pairing = pairings[one].at(likeness(outlines[one], outlines[other, None]))
+        evidence[one, other] = tail.evidence(float(evidence[one, other]), tail.prior(pairing))
+    return np.asarray(np.maximum(evidence, evidence.T))
 
 
 def _alike_by_papers(looks: Sequence[Papers]) -> np.ndarray:

@@ -12,7 +12,8 @@ from models.face.mesh import CLEAR_LOG_ODDS, log_odds
 from models.matching.normalise import anchors_of
 from models.shape.range_image import EYES_APART_PX, EYES_TO_LIPS_PX, FACE, RangeImage, grid_px
 from models.shape.sheet import Sheet, sample
-from models.surface import Surface, unit
+from models.surface import Surface
+from models.vectors import unit
 
 EYE_GAP_RANGE_MM = (40.0, 85.0)
 MIN_COVERAGE = 0.75

@@ -10,7 +10,8 @@ import cv2
 import numpy as np
 
 from models.matching import normalise
-from models.surface import Surface, unit
+from models.surface import Surface
+from models.vectors import unit
 
 MARGIN = 8  # round the matchers' frame, to take in the forehead and the chin
 SIZE = normalise.SIZE + 2 * MARGIN

@@ -9,7 +9,8 @@ import numpy as np
 from models.illumination import rendering
 from models.shape.range_image import FACE, MATCHERS_FRAME, SIZE, RangeImage, outline, sheet_surface
 from models.srgb import to_linear, to_srgb
-from models.surface import Surface, unit
+from models.surface import Surface
+from models.vectors import unit
 
 # Points of the face mesh that keep to one place on the skin. Those on its outline slide as a head turns.
 STEADY_LANDMARKS = [

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from device.rules import ANY_DOOR, EVERYONE, Rule
 from device.storage import StorageError
+from models.matching.crops import without_pictures
 from service.fleet.messages import LEDGER_PAGE, Entry, Face, Page, Position, Version
 from service.hub.holdings import Holdings
 from service.hub.keys import HubKeys
@@ -137,15 +138,15 @@ class Feed:
         return Entry.model_construct(person=person, pins=pins, face="unchanged" if has_face else face)
 
     def _face(self, person_id: str, with_crops: bool) -> Face | None:
-        """Crops stay at the hub, unless it and the door may run different models."""
+        """The door gets only the crops' outlines, unless it and the hub may run different models."""
         entry = self._templates.entry(person_id)
         if entry is None:
             return None
-        whole = self._templates.get(person_id) if with_crops or entry.model != SFACE_NAME else None
+        crops = self._templates.crops(person_id)
         return Face(
             model=entry.model,
             views=len(entry.embeddings),
             embeddings=entry.embeddings.tobytes(),
-            crops=whole.crops if whole else b"",
+            crops=crops if with_crops or entry.model != SFACE_NAME else without_pictures(crops),
             papers=self._templates.papers(person_id) if entry.has_papers else None,
         )

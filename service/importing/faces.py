@@ -31,7 +31,7 @@ class FaceMaker:
     def make(self, jobs: Sequence[Job], losing_face: Sequence[str]) -> Iterator[Plan]:
         """Each plan, once it has its template or its refusal."""
         for person_id in losing_face:
-            self._faces.remove(person_id)
+            self._gallery.suppose(person_id, None)
         changing = {plan.id for plan, _ in jobs if plan.had_face}
         waiting: list[tuple[Plan, Template]] = []
         for (plan, _), made in zip(jobs, in_order(self._template, jobs), strict=True):
@@ -49,7 +49,7 @@ class FaceMaker:
     def _settle(self, waiting: Sequence[tuple[Plan, Template]]) -> Iterator[Plan]:
         """Judge these as if all their old faces were gone; whoever is refused keeps theirs, so look again."""
         for plan, template in waiting:
-            self._suppose(plan, template)
+            self._gallery.suppose(plan.id or "", template)
         hopeful = list(reversed(waiting))  # Of two rows with one face, the earlier keeps it.
         while len(passed := [pair for pair in hopeful if self._passes(*pair)]) < len(hopeful):
             hopeful = passed
@@ -73,13 +73,8 @@ class FaceMaker:
             refuse_unmarked_twins(plan.after, self._twins(plan, template))
         except Refusal as refusal:
             _refuse_photo(plan, refusal)
-            self._suppose(plan, self._gallery.templates.get(plan.id or ""))
+            self._gallery.suppose(plan.id or "", self._gallery.templates.get(plan.id or ""))
         return plan.refusal is None
-
-    def _suppose(self, plan: Plan, template: Template | None) -> None:
-        self._faces.remove(plan.id or "")
-        if template:
-            self._faces.put(plan.id or "", template.embeddings, template.papers is not None)
 
     def _judge(self, plan: Plan, template: Template, twins: Sequence[str]) -> None:
         try:
@@ -87,7 +82,7 @@ class FaceMaker:
         except Refusal as refusal:
             _refuse_photo(plan, refusal)
             return
-        self._suppose(plan, template)
+        self._gallery.suppose(plan.id or "", template)
         own_face = _digest(template) if plan.replaces_face or not plan.had_face else None
         plan.template, plan.gets_face = template, True
         note = plan.memory.photo and PhotoNote(stamp=plan.memory.photo.stamp, digest=plan.memory.photo.digest)

@@ -39,7 +39,7 @@ def export_person(site: Site, person_id: str, with_face: bool = False) -> dict[s
 def _face(site: Site, person_id: str, with_pictures: bool) -> dict[str, Any] | None:
     if not site.directory.has_face(person_id):
         return None
-    from models.matching.crops import crop_files  # These need numpy.
+    from models.matching.crops import crop_files, has_pictures  # These need numpy.
     from service.store.templates import Templates
 
     if (template := Templates(site.directory).get(person_id)) is None:
@@ -47,7 +47,7 @@ def _face(site: Site, person_id: str, with_pictures: bool) -> dict[str, Any] | N
     face = {"model": template.model, "views": len(template.embeddings), "screen_lit": bool(template.papers)}
     if with_pictures:
         face["embeddings"] = template.embeddings.tolist()
-        files = crop_files(template.crops) if template.crops else []
+        files = crop_files(template.crops) if has_pictures(template.crops) else []
         face["pictures_png"] = [base64.b64encode(file).decode() for file in files]
     return face
 

@@ -5,7 +5,9 @@ from contextlib import contextmanager
 
 from models.face.finder import FaceFinder
 from models.matching.embedder import Embedder
-from models.matching.recogniser import Recogniser, make_probe
+from models.matching.held import HeldPictures
+from models.matching.probe import make_probe
+from models.matching.recogniser import Recogniser
 from models.matching.template import Template
 from models.sighting import Sighting
 from models.verdicts import Match
@@ -23,6 +25,7 @@ class Gallery:
     ) -> None:
         self.site, self.finder, self.embedder, self.warning = site, finder, embedder, warning
         self.templates = Templates(site.directory)
+        self._supposed: dict[str, Template] = {}
         self._recogniser = self._empty_recogniser()
         self._revision: int | None = None
         self._basis_id: str | None = None
@@ -41,6 +44,13 @@ class Gallery:
         """The faces as they are now, to try changes on. Look nothing up in this gallery afterwards."""
         with self._looking() as recogniser:
             return recogniser
+
+    def suppose(self, person_id: str, template: Template | None) -> None:
+        """Change a face in the recogniser that was handed over, and store nothing."""
+        self._recogniser.remove(person_id)
+        if template:
+            self._supposed[person_id] = template
+            self._recogniser.put(person_id, template.embeddings, template.papers is not None)
 
     def refresh(self) -> None:
         with self._looking():
@@ -63,7 +73,8 @@ class Gallery:
             yield self._recogniser
 
     def _empty_recogniser(self) -> Recogniser:
-        return Recogniser(self.embedder, self.site.config.matching.false_accept_rate, self.templates.papers)
+        pictures = HeldPictures(self._supposed, self.templates)
+        return Recogniser(self.embedder, self.site.config.matching.false_accept_rate, pictures)
 
     def _load_everyone(self) -> None:
         self._recogniser, self._revision, self._basis_id = self._empty_recogniser(), None, None

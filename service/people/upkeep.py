@@ -3,6 +3,7 @@
 import random
 
 from models.matching.basis import MAX_TRAINING_PEOPLE, MIN_TRAINING_PEOPLE, train_basis
+from models.matching.crops import has_pictures
 from models.matching.template import rebuild
 from service.people.gallery import Gallery
 from service.store.templates import Templates
@@ -33,7 +34,9 @@ def rebuild_templates(gallery: Gallery) -> None:
             (person_id, templates.get(person_id)) for person_id in stale[start : start + _REBUILT_PER_COMMIT]
         )
         rebuilt = [
-            (person_id, rebuild(old, gallery.embedder)) for person_id, old in batch if old and old.crops
+            (person_id, rebuild(old, gallery.embedder))
+            for person_id, old in batch
+            if old and has_pictures(old.crops)
         ]
         with directory.following():
             for person_id, template in rebuilt:

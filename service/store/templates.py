@@ -48,9 +48,11 @@ class Templates:
             entry = self.entry(person_id)
             if entry is None:
                 return None
-            sealed = self._database.value("SELECT crops FROM template_pictures WHERE person = ?", person_id)
-            crops = self._vault.open(sealed, f"crops of {person_id}")
-            return Template(entry.model, entry.embeddings, crops, self.papers(person_id))
+            return Template(entry.model, entry.embeddings, self.crops(person_id), self.papers(person_id))
+
+    def crops(self, person_id: str) -> bytes:
+        sealed = self._database.value("SELECT crops FROM template_pictures WHERE person = ?", person_id)
+        return self._vault.open(sealed, f"crops of {person_id}") if sealed else b""
 
     def papers(self, person_id: str) -> bytes | None:
         sealed = self._database.value("SELECT papers FROM template_pictures WHERE person = ?", person_id)

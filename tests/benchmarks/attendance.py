@@ -23,9 +23,9 @@ from unittest.mock import patch
 import cv2
 import numpy as np
 
-from models.illumination.rendering import unit
 from models.matching.crops import pack_crops
 from models.matching.template import Template
+from models.vectors import unit
 from service.config.root import Config
 from service.importing.faces import FaceMaker
 from service.importing.people import ImportOptions, import_people

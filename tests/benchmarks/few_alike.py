@@ -4,10 +4,11 @@ DATA holds lfw/ and yaleb/.
 """
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 from random import Random
 
-from models.matching.recogniser import Recogniser
+from models.matching.held import holding
 from service.lab.recognition.open_set import fitted_rate
 from service.lab.recognition.progress import silently
 from service.lab.recognition.relit import relit_visitors
@@ -23,9 +24,11 @@ def measure(kind, crowd, embedder, at_screen):
     for few, many in MIXES:
         rng, strangers, named = Random(few), [], []
         for _ in range(DRAWS):
-            door, members = Recogniser(embedder, 1e-4, lambda person: None), rng.sample(kind, few)
-            for one in members + rng.sample(crowd, many):
-                door.put(one.name, one.template.embeddings, at_screen)
+            members, papers = rng.sample(kind, few), b"" if at_screen else None
+            everyone = members + rng.sample(crowd, many)
+            door = holding(
+                {one.name: replace(one.template, papers=papers) for one in everyone}, embedder, 1e-4
+            )
             for one in kind:
                 matches = [door.decide(probe) for probe in one.probes[1:]]
                 if one in members:

@@ -8,12 +8,14 @@ from functools import partial
 import numpy as np
 
 from models.contourlet.subspace import Subspace
-from models.illumination.rendering import unit
 from models.matching.basis import MAX_TRAINING_PEOPLE, train_basis
 from models.matching.comparison import Enrolled, contourlet_scores, illumination_scores
+from models.matching.held import HeldPictures, holding
 from models.matching.papers import Papers, normal_face
-from models.matching.recogniser import Recogniser, make_probe
+from models.matching.probe import make_probe
+from models.matching.recogniser import Recogniser
 from models.matching.template import make_template
+from models.vectors import unit
 from service.lab.portraits import portrait_visitor
 from service.lab.recognition.relit import visit
 from service.pretrained.load import load_networks
@@ -43,7 +45,7 @@ def main():
 
     for people in (10_000, 200_000):
         vectors = unit(rng.standard_normal((people, 128), np.float32))
-        recogniser = Recogniser(embedder, 1e-4, lambda person: None)
+        recogniser = Recogniser(embedder, 1e-4, HeldPictures({}))
         loading = cpu_ms(partial(fill, recogniser, vectors), 1)
         resident_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
         ours = cpu_ms(partial(recogniser.decide, probe))
@@ -63,12 +65,12 @@ def main():
     print(f"contourlet features and match: {contourlet:.2f} ms")
     print(f"illumination match: {cpu_ms(lambda: illumination_scores(probe.face, person)):.2f} ms")
 
-    recogniser = Recogniser(
-        embedder, 1e-4, lambda person: crowd[int(person)] if int(person) else template.papers
-    )
+    others = {
+        str(number): replace(template, embeddings=vectors[number, None], papers=papers)
+        for number, papers in enumerate(crowd[1:])
+    }
+    recogniser = holding({**others, "visitor": template}, embedder, 1e-4)
     recogniser.use_basis(basis)
-    for number, vector in enumerate([template.embeddings[0], *vectors[: len(crowd) - 1]]):
-        recogniser.put(str(number), vector[None], True)
     first, later = (cpu_ms(lambda: recogniser.identify(attempt), repeats) for repeats in (1, 30))
     print(f"identify with all matchers: {later:.1f} ms; {first:.1f} ms for the first after a new basis")
 

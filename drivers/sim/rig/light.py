@@ -7,7 +7,7 @@ import numpy as np
 
 from drivers.sim.rig.optics import Pinhole
 from drivers.sim.rig.scenes import Hits
-from models.surface import unit
+from models.vectors import unit
 
 FOCUS_MM = 600.0
 SHARPEST_BLUR_PX = 0.6

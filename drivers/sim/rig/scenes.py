@@ -6,7 +6,8 @@ from typing import Protocol
 import numpy as np
 
 from drivers.sim.rig.optics import Pinhole
-from models.surface import Surface, unit
+from models.surface import Surface
+from models.vectors import unit
 
 _TESTS_AT_ONCE = 200_000
 

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from models.face.align import embedding_crop
-from models.matching.calibration import Pairing, Tail, threshold
+from models.matching.calibration import Tail, threshold
 from models.matching.embedder import Embedder
+from models.matching.pairing import UNRELATED
 from models.matching.tail_fit import MAX_PHOTOS, fit_tail
 from models.sighting import Sighting
 from service.lab.recognition.open_set import GALLERY_SIZES
@@ -34,7 +35,7 @@ def calibrate_embedder(
     rows: list[dict[str, object]] = []
     for size in GALLERY_SIZES:
         typical = np.array([tail.mean - tail.deviation, tail.mean + tail.deviation])
-        strangers = tail.among(typical, size - 1, Pairing.UNRELATED)
+        strangers = tail.among(typical, size - 1, UNRELATED)
         cosine = tail.cosine_for(threshold(false_accept_rate, size), strangers)
         passed = float(np.mean(mates >= cosine)) if len(mates) else None
         rows.append({"enrolled": size, "cosine": round(cosine, 3), "true_pairs_passed": passed})

@@ -12,10 +12,11 @@ from scipy.io.matlab import MatReadError
 from models.errors import Refusal
 from models.face.face import Face
 from models.face.finder import FaceFinder
-from models.illumination.rendering import normals_of, unit
+from models.illumination.rendering import normals_of
 from models.matching.normalise import INSIDE, anchors_of, mesh_depth_px, normalise
 from models.sighting import ScreenLight, Sighting
 from models.srgb import to_srgb
+from models.vectors import unit
 from service.lab import yaleb
 
 PIE_FLASHES = 21

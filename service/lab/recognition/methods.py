@@ -14,8 +14,7 @@ from models.matching.comparison import Enrolled, contourlet_scores, illumination
 from models.matching.embedder import Embedder
 from models.matching.normalise import INSIDE, MASK
 from models.matching.papers import Papers
-from models.matching.ranking import Probe
-from models.matching.recogniser import make_probe
+from models.matching.probe import Probe, make_probe
 from models.matching.template import make_template
 from service.lab.recognition.flash_sets import FlashSet
 from service.lab.recognition.progress import Progress

@@ -11,7 +11,7 @@ from models.face.finder import FaceFinder
 from models.matching.comparison import Enrolled
 from models.matching.embedder import Embedder
 from models.matching.papers import papers_of
-from models.matching.ranking import Probe
+from models.matching.probe import Probe
 from service.lab import yaleb
 from service.lab.recognition.flash_sets import FlashSet, load_pie, load_yaleb
 from service.lab.recognition.methods import probes_of, score_methods

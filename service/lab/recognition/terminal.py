@@ -6,7 +6,8 @@ import numpy as np
 
 from models.matching.basis import train_basis
 from models.matching.embedder import Embedder
-from models.matching.ranking import Probe
+from models.matching.held import holding
+from models.matching.probe import Probe
 from models.matching.recogniser import Recogniser
 from models.matching.template import Template
 
@@ -15,9 +16,7 @@ def enrolled(
     templates: Mapping[int, Template], embedder: Embedder | None, false_accept_rate: float
 ) -> Recogniser:
     """Each person's ID is their number."""
-    recogniser = Recogniser(embedder, false_accept_rate, lambda person: templates[int(person)].papers)
-    for person, template in templates.items():
-        recogniser.put(str(person), template.embeddings, template.papers is not None)
+    recogniser = holding({str(person): one for person, one in templates.items()}, embedder, false_accept_rate)
     recogniser.use_basis(train_basis([template.papers for template in templates.values() if template.papers]))
     return recogniser
 

@@ -10,8 +10,7 @@ import numpy as np
 from models.errors import Refusal
 from models.face.finder import FaceFinder
 from models.matching.embedder import Embedder
-from models.matching.ranking import Probe
-from models.matching.recogniser import make_probe
+from models.matching.probe import Probe, make_probe
 from models.matching.template import Template, make_template
 from models.photometry.analysis import analyse
 from models.sighting import ScreenLight, Sighting
@@ -42,7 +41,7 @@ def visitor_of(
     """`with_papers` gives a photo's template papers too. Its probes stay photos."""
     first = _as_capture(sightings[0]) if with_papers else sightings[0]
     # Only a scan needs the picture again, and a large set's pictures would fill the memory.
-    probes = [replace(make_probe(sighting, embedder), sighting=None) for sighting in sightings]
+    probes = [make_probe(sighting, embedder).without_picture() for sighting in sightings]
     return Visitor(name, make_template([first], embedder), probes, unusable)
 
 

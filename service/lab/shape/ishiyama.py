@@ -14,9 +14,9 @@ from models.face.networks import Networks
 from models.fringe.merge import merged_surface
 from models.illumination.rendering import hemisphere, render
 from models.illumination.subspace import BASIS_IMAGES, SAMPLE_LIGHTS
+from models.matching.held import holding
 from models.matching.normalise import INSIDE
 from models.matching.papers import Papers, normal_face
-from models.matching.recogniser import Recogniser
 from models.matching.template import Template, make_template
 from models.shape.cleaning import clean_scan
 from models.shape.pose import Frontal, Query
@@ -101,10 +101,8 @@ class Experiment:
 
     def terminal(self, false_accept_rate: float) -> Iterator[Record]:
         """The door's own decision, which must also turn away as many people who were never enrolled."""
-        papers = {str(person): each.template.papers for person, each in enumerate(self._enrolled)}
-        door = Recogniser(self.networks.embedder, false_accept_rate, papers.get)
-        for person, each in enumerate(self._enrolled):
-            door.put(str(person), each.template.embeddings, has_papers=True)
+        templates = {str(person): each.template for person, each in enumerate(self._enrolled)}
+        door = holding(templates, self.networks.embedder, false_accept_rate)
         for name, lights in (("hard lights", LIGHTS), ("office light", (OFFICE,))):
             answers = [
                 (str(person), pose, door.identify(sighting).person)

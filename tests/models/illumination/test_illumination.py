@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 
-from models.illumination.rendering import Surface, hemisphere, render, unit
+from models.illumination.rendering import Surface, hemisphere, render
 from models.illumination.stereo import photometric_stereo
 from models.illumination.subspace import compensate, illumination_basis, subspace_distance
+from models.vectors import unit
 
 DOWN, ACROSS = np.indices((64, 64), np.float32)
 SCREEN = unit(np.array([[0, 0, -1], [0.3, 0, -1], [-0.3, 0, -1], [0, 0.2, -1], [0, -0.2, -1]]))

@@ -3,32 +3,46 @@
 import subprocess
 import sys
 
+import cv2
 import numpy as np
 import pytest
 
-from models.illumination.rendering import unit
-from models.matching.calibration import agreement, papers_evidence, threshold
-from models.matching.ranking import Probe
+from models.matching.calibration import SFACE_TAIL, agreement, papers_evidence, threshold
+from models.matching.crops import pack_crops
+from models.matching.outline import outline_of
+from models.matching.pairing import AT_THE_TERMINAL, COLOUR_PHOTO, GREY_PHOTO, ONE_CAMERA
+from models.matching.probe import Probe
 from models.matching.recogniser import Recogniser
 from models.matching.tail_fit import fit_tail
+from models.vectors import unit
 
 SIZE = 128
 AXES = np.eye(SIZE, dtype=np.float32)
+
+
+HOOD = cv2.ellipse(np.full((112, 112, 3), 60, np.uint8), (56, 64), (42, 52), 0, 0, 360, (200, 160, 140), -1)
+STRIPES = np.broadcast_to(np.arange(112, dtype=np.uint8)[:, None, None] * 16, HOOD.shape).copy()
 
 
 class Unused:
     name = "unused"
 
 
-def recogniser(vectors, rate=1e-4, has_papers=False):
-    made = Recogniser(Unused(), rate, lambda person: None)
+class Pictures:
+    def __init__(self, crops):
+        self.crops, self.papers = lambda person: crops, lambda person: None
+
+
+def recogniser(vectors, rate=1e-4, has_papers=False, crops=None):
+    """Everyone was enrolled in the hood."""
+    made = Recogniser(Unused(), rate, Pictures(crops or pack_crops([HOOD])))
     for person, vector in vectors.items():
         made.put(str(person), vector[None], has_papers)
     return made
 
 
-def probe(vector, screen_lit=False, grey=False):
-    return Probe(vector, np.ones((64, 64), np.float32), screen_lit, grey)
+def probe(vector, pairings=COLOUR_PHOTO, look=STRIPES):
+    return Probe(vector, outline_of(look), pairings, np.ones((64, 64), np.float32))
 
 
 def near(cosine, axis=0):
@@ -58,37 +72,59 @@ def test_the_nearest_is_no_match_but_may_be_a_near_miss():
     assert (far.person, far.near_miss, close.person, close.near_miss) == (None, None, None, "ann")
 
 
-def test_the_more_two_pictures_share_the_higher_the_bar():
-    photo, screen = recogniser({"ann": AXES[0]}), recogniser({"ann": AXES[0]}, has_papers=True)
-    assert photo.decide(probe(near(0.55))).person == "ann"
-    assert photo.decide(probe(near(0.55), grey=True)).person is None
-    assert photo.decide(probe(near(0.55), screen_lit=True)).person is None
-    assert screen.decide(probe(near(0.7), screen_lit=True)).person is None
-    assert screen.decide(probe(near(0.8), screen_lit=True)).person == "ann"
+@pytest.mark.parametrize("has_papers", [False, True])
+@pytest.mark.parametrize(
+    ("pairings", "look", "too_low", "enough"),
+    [
+        (COLOUR_PHOTO, STRIPES, 0.48, 0.5),
+        (GREY_PHOTO, STRIPES, 0.52, 0.55),
+        (GREY_PHOTO, HOOD, 0.59, 0.62),
+        (AT_THE_TERMINAL, STRIPES, 0.57, 0.6),
+        (AT_THE_TERMINAL, HOOD, 0.73, 0.76),
+        (AT_THE_TERMINAL, 255 - HOOD, 0.73, 0.76),
+        (COLOUR_PHOTO, HOOD // 2, 0.73, 0.76),
+    ],
+)
+def test_the_more_two_pictures_share_the_higher_the_bar(has_papers, pairings, look, too_low, enough):
+    door = recogniser({"ann": AXES[0]}, has_papers=has_papers)
+    assert door.decide(probe(near(too_low), pairings, look)).person is None
+    assert door.decide(probe(near(enough), pairings, look)).person == "ann"
+
+
+def test_an_unreadable_outline_counts_as_the_same_one():
+    door = recogniser({"ann": AXES[0]}, crops=b"damaged")
+    assert door.decide(probe(near(0.7), AT_THE_TERMINAL)).person is None
+    assert door.decide(probe(near(0.8), AT_THE_TERMINAL)).person == "ann"
+
+
+@pytest.mark.parametrize("cosine", [-0.5, 0.1, 0.55, 0.7, 0.99])
+def test_evidence_and_cosine_are_inverses(cosine):
+    strangers = SFACE_TAIL.prior(ONE_CAMERA)
+    assert SFACE_TAIL.cosine_for(SFACE_TAIL.evidence(cosine, strangers), strangers) == pytest.approx(cosine)
 
 
 def test_a_crowd_of_photos_does_not_lower_the_bar_for_one_screen_lit_person():
     door = recogniser(dict(enumerate(crowd(500, 0.1, 0))))
     door.put("ann", AXES[:1], True)
-    assert door.decide(probe(near(0.7), screen_lit=True)).person is None
+    assert door.decide(probe(near(0.7), AT_THE_TERMINAL, HOOD)).person is None
 
 
 def test_a_crowd_at_the_same_screen_does_not_lower_the_bar_for_one_who_dresses_differently():
     door = recogniser({"ann": AXES[0], **dict(enumerate(crowd(500, 0.1, 0)))}, has_papers=True)
-    assert door.decide(probe(near(0.7), screen_lit=True)).person is None
-    assert door.decide(probe(near(0.7), screen_lit=True), claimed="ann").person is None
-    assert door.decide(probe(near(0.8), screen_lit=True)).person == "ann"
+    assert door.decide(probe(near(0.7), AT_THE_TERMINAL, HOOD)).person is None
+    assert door.decide(probe(near(0.7), AT_THE_TERMINAL, HOOD), claimed="ann").person is None
+    assert door.decide(probe(near(0.8), AT_THE_TERMINAL, HOOD)).person == "ann"
 
 
 def test_a_crowd_of_photos_does_not_lower_the_bar_at_the_terminal():
     door = recogniser({"ann": AXES[0], **dict(enumerate(crowd(50, 0.1, 0)))})
     assert door.decide(probe(near(0.56))).person == "ann"
-    assert door.decide(probe(near(0.56), screen_lit=True)).person is None
+    assert door.decide(probe(near(0.56), AT_THE_TERMINAL)).person is None
 
 
 def test_the_bar_rises_with_the_number_who_dress_alike():
     others = dict(enumerate(crowd(500, 0.1, 0)))
-    visitor = probe(near(0.75), screen_lit=True)
+    visitor = probe(near(0.76), AT_THE_TERMINAL, HOOD)
     assert recogniser({"ann": AXES[0], **others}, has_papers=True).decide(visitor).person == "ann"
     alike = {f"cook {axis}": 0.47 * visitor.vector + 0.88 * AXES[axis] for axis in (1, 2, 3)}
     assert recogniser({"ann": AXES[0], **alike, **others}, has_papers=True).decide(visitor).person is None
@@ -103,7 +139,7 @@ def test_twins_are_too_close_to_call_and_a_card_settles_it():
 
 @pytest.mark.parametrize("cosine", [0.62, 0.7, 0.8])
 def test_a_twin_enrolled_from_a_photo_is_not_taken_for_the_crowd(cosine):
-    door, visitor = recogniser({"ann": AXES[0], "amy": AXES[0]}), probe(near(cosine), screen_lit=True)
+    door, visitor = recogniser({"ann": AXES[0], "amy": AXES[0]}), probe(near(cosine), AT_THE_TERMINAL)
     assert door.decide(visitor).reason == "too_close_to_call"
     assert door.decide(visitor, claimed="amy").person == "amy"
 
@@ -122,9 +158,13 @@ def test_strangers_get_in_no_more_often_than_the_setting(size, mean_cosine):
 
 
 def test_the_papers_never_take_away_and_cannot_decide_alone():
-    gains = [agreement(papers_evidence(correlation)) for correlation in np.linspace(-1, 1, 41)]
+    gains = [agreement(correlation) for correlation in np.linspace(-1, 1, 41)]
     assert gains == sorted(gains)
     assert gains[0] == gains[24] == 0 < gains[-1] < threshold(1e-4, 1)
+
+
+def test_without_an_embedder_a_cohort_can_raise_the_bar_but_not_lower_it():
+    assert papers_evidence(0.43, [0.3] * 8) < papers_evidence(0.43, [0.05] * 8) == papers_evidence(0.43)
 
 
 def test_a_heavy_tail_stretches_the_fit():

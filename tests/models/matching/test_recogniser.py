@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from models.matching.basis import MIN_TRAINING_PEOPLE, train_basis
-from models.matching.recogniser import Recogniser
+from models.matching.held import holding
 from models.matching.template import make_template
 from models.photometry.analysis import analyse
 from service.capture_folder import read_capture
@@ -12,10 +12,7 @@ from service.lab.recognition.relit import visit
 
 
 def door_with(templates, embedder):
-    door = Recogniser(embedder, 1e-4, lambda person: templates[person].papers)
-    for person, template in templates.items():
-        door.put(person, template.embeddings, template.papers is not None)
-    return door
+    return holding(templates, embedder, 1e-4)
 
 
 def test_one_person_is_known_in_another_light_and_a_stranger_is_not(visits, embedder):

@@ -7,7 +7,14 @@ from hypothesis import strategies as st
 
 from models.errors import Refusal
 from models.face.face import Face
-from models.matching.crops import pack_crops, unpack_crops
+from models.matching.crops import (
+    crop_files,
+    has_pictures,
+    pack_crops,
+    unpack_crops,
+    unpack_outlines,
+    without_pictures,
+)
 from models.matching.normalise import ANCHORS_PX, MASK, normalise, normalise_lights
 from models.matching.papers import Papers
 from models.matching.template import MAX_VIEWS, make_template, rebuild
@@ -85,6 +92,18 @@ def test_damaged_bytes_are_refused(version, rest):
     for unpack in (Papers.unpack, unpack_crops):
         with pytest.raises(Refusal, match="damaged"):
             unpack(version + rest)
+
+
+def test_crops_of_either_version_give_the_same_outlines_and_a_door_gets_only_those():
+    crops = list(np.random.default_rng(0).integers(256, size=(3, 112, 112, 3), dtype=np.uint8))
+    packed = pack_crops(crops)
+    first = b"GLC\x01" + b"".join(len(file).to_bytes(4, "little") + file for file in crop_files(packed))
+    np.testing.assert_array_equal(unpack_crops(first), crops)
+    for_doors = without_pictures(packed)
+    assert without_pictures(first) == for_doors and len(for_doors) == 5 + 3 * 98
+    np.testing.assert_array_equal(unpack_outlines(for_doors), unpack_outlines(first))
+    assert [has_pictures(one) for one in (packed, first, for_doors, b"")] == [True, True, False, False]
+    assert unpack_outlines(for_doors[:-1]) is None
 
 
 def test_crops_come_back_exactly_unless_cut_off():

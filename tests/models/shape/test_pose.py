@@ -3,8 +3,9 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from models.errors import Refusal
+from models.matching.held import holding
 from models.matching.papers import MAX_VIEWS, Papers
-from models.matching.recogniser import Recogniser, make_probe
+from models.matching.probe import make_probe
 from models.matching.template import make_template
 from models.shape.pose import Pose, Query
 from models.shape.range_image import FACE
@@ -60,9 +61,7 @@ def test_heads_of_one_reflectance_are_told_apart_by_the_subspace(heads, papers, 
 def test_the_terminal_names_a_turned_face_and_no_stranger(heads, views, templates, networks, with_embedder):
     embedder = networks.embedder if with_embedder else None
     known = templates if with_embedder else [make_template(each, None) for each in views]
-    terminal = Recogniser(embedder, 1e-4, lambda person: known[int(person)].papers)
-    for person, template in enumerate(known):
-        terminal.put(str(person), template.embeddings, has_papers=True)
+    terminal = holding({str(person): one for person, one in enumerate(known)}, embedder, 1e-4)
     probes = (make_probe(sighting(head, networks.finder, 25, 0, -20), embedder) for head in heads)
     assert [terminal.decide(probe).person for probe in probes] == ["0", "1", "2", None]
     assert terminal.same_face(known[1])[0] == "1"

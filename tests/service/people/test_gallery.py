@@ -2,14 +2,18 @@ import numpy as np
 import pytest
 
 from models.matching.normalise import SIZE
-from models.matching.ranking import Probe
+from models.matching.outline import OUTLINE_BYTES
+from models.matching.pairing import COLOUR_PHOTO
+from models.matching.probe import Probe
 from service.people import gallery as module
 from service.people.gallery import Gallery
 from tests.service.hub.network import open_site, put_person
 
 
 def likeliest(gallery, vector):
-    probe = Probe(vector / np.linalg.norm(vector), np.zeros((SIZE, SIZE), "f4"), screen_lit=False, grey=False)
+    probe = Probe(
+        vector / np.linalg.norm(vector), np.zeros(OUTLINE_BYTES), COLOUR_PHOTO, np.zeros((SIZE, SIZE), "f4")
+    )
     return [one.person for one in gallery.hand_over().shortlist(probe)]
 
 
