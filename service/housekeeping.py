@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from itertools import count
 
 from drivers.signals import Emit
-from models.errors import GatelightError
+from service.failure_log import FailureLog
 from service.site import Site
 from service.twin_keeper import TwinKeeper
 
@@ -25,18 +25,13 @@ def keeping_house(given: Site, emit: Emit = lambda signal: None) -> Iterator[Non
     twins = TwinKeeper(emit, stop.is_set)
 
     def run() -> None:
-        last_failure = ""
+        failures = FailureLog(log)
         for number in count():
             if stop.wait(EVERY_S if number else FIRST_AFTER_S):
                 return
-            try:
-                with Site(given.state, given.config, "retention") as site:
-                    twins.step(site, time.monotonic())
-                    _keep_house(site, with_retention=number % RETENTION_EVERY == 0)
-            except Exception as error:  # Whatever it was, the next round must still come.
-                if str(error) != last_failure:
-                    log.error("%s", error, exc_info=not isinstance(error, GatelightError | OSError))
-                last_failure = str(error)
+            with failures.surviving(), Site(given.state, given.config, "retention") as site:
+                twins.step(site, time.monotonic())
+                _keep_house(site, with_retention=number % RETENTION_EVERY == 0)
 
     thread = threading.Thread(target=run, name="housekeeping", daemon=True)
     thread.start()

@@ -52,11 +52,8 @@ class Duties:
         }
         replies = [self._unsent.get() for _ in range(self._unsent.qsize())]
         for reply in replies:
-            if (
-                (known := self._known.get(reply.id))
-                and known[0].state == "running"
-                and reply.state != "running"
-            ):
+            known = self._known.get(reply.id)
+            if known and known[0].state == "running" and reply.state != "running":
                 self._known[reply.id] = reply, max(known[1], now_s) + REMEMBERED_S
         return replies
 

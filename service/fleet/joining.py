@@ -133,8 +133,7 @@ def _hand_over_journal(journal: Journal, name: str, *, was_lone: bool) -> None:
 def _become_replica(site: Site, join_file: JoinFile, charter: Charter) -> None:
     directory, database = site.directory, site.directory.database
     with directory.following():
-        for person in directory.people():
-            directory.remove_person(person.id)
+        directory.remove_everyone()
         for table in ("ledger", "staged"):
             database.execute(f"DELETE FROM {table}")
         directory.set_rulebook(Rulebook())

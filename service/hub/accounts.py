@@ -2,6 +2,7 @@
 
 import secrets
 import time
+from typing import TypeVar
 
 from device.record import Record, Slug
 from models.errors import Refusal
@@ -24,6 +25,9 @@ class Subscriber(Record):
         return account_name(self.name, self.serial)
 
 
+Account = TypeVar("Account", Charter, Subscriber)
+
+
 def new_serial() -> str:
     return f"{secrets.randbits(62) + 2**62:016x}"
 
@@ -34,13 +38,13 @@ def revoked_serials(directory: Directory) -> set[str]:
 
 def charters(directory: Directory) -> list[Charter]:
     """Of the doors in service, by name."""
-    rows, revoked = (
-        directory.database.rows("SELECT charter FROM terminals ORDER BY name"),
-        revoked_serials(directory),
-    )
-    return [
-        charter for (text,) in rows if (charter := Charter.model_validate_json(text)).serial not in revoked
-    ]
+    return _in_service(directory, Charter, "SELECT charter FROM terminals ORDER BY name")
+
+
+def _in_service(directory: Directory, kind: type[Account], sql: str) -> list[Account]:
+    revoked = revoked_serials(directory)
+    found = (kind.model_validate_json(text) for (text,) in directory.database.rows(sql))
+    return [account for account in found if account.serial not in revoked]
 
 
 def charter_named(directory: Directory, name: str) -> Charter | None:
@@ -69,13 +73,7 @@ def recalled(restored: Charter, other: Charter, *, lockdown: bool) -> Charter:
 
 
 def subscribers(directory: Directory) -> list[Subscriber]:
-    rows, revoked = (
-        directory.database.rows("SELECT record FROM subscribers ORDER BY name"),
-        revoked_serials(directory),
-    )
-    return [
-        found for (text,) in rows if (found := Subscriber.model_validate_json(text)).serial not in revoked
-    ]
+    return _in_service(directory, Subscriber, "SELECT record FROM subscribers ORDER BY name")
 
 
 def shut_out(directory: Directory, serial: str) -> None:

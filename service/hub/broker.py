@@ -1,11 +1,9 @@
-"""Mosquitto's files, kept in step with the hub's accounts, and the process itself."""
+"""Mosquitto's files, kept in step with the hub's accounts."""
 
-import logging
 import os
 import pwd
 import shutil
 import signal
-import subprocess
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -20,7 +18,6 @@ from service.mqtt.topics import LOBBY, ROOT, TO_DOOR, TO_HUB, topic
 from service.site import Site
 
 LOOPBACK = "127.0.0.1"
-RETRY_S = 5.0
 
 _CONFIG = """\
 # Written by Gatelight from [hub] in its config. Put settings of your own in a file in mosquitto.d.
@@ -51,11 +48,14 @@ use_identity_as_username true
 use_username_as_clientid true
 """
 
-log = logging.getLogger(__name__)
-
 
 def config_file(site: Site) -> Path:
     return site.state.hub_folder / "mosquitto.conf"
+
+
+def listening_host(site: Site) -> str:
+    """Empty for every address of this machine."""
+    return LOOPBACK if all(map(is_loopback, site.config.hub.hosts)) else ""
 
 
 def own_connection(site: Site) -> MqttConfig:
@@ -75,12 +75,11 @@ def refresh(site: Site, *, renew: bool = False) -> None:
     folder, settings, directory = site.state.hub_folder, site.config.hub, site.directory
     authority = Authority(folder)
     (folder / "mosquitto.d").mkdir(exist_ok=True)
-    local = all(map(is_loopback, settings.hosts))
     config = _CONFIG.format(
         user=pwd.getpwuid(os.geteuid()).pw_name,
         folder=folder,
         max_packet_bytes=TO_DOOR["update"].size_bytes,
-        listener=f"{settings.port} {LOOPBACK}" if local else settings.port,
+        listener=f"{settings.port} {listening_host(site)}".strip(),
     )
     with directory.transaction():  # Two commands at once must not leave the earlier one's list.
         _keep_certificate(folder, "broker", authority, {*settings.hosts, "localhost", LOOPBACK}, renew)
@@ -89,7 +88,7 @@ def refresh(site: Site, *, renew: bool = False) -> None:
         write_atomically(folder / "revoked.crl", authority.revocation_list(serials))
         write_atomically(folder / "acl", _access_list(site).encode())
         write_atomically(config_file(site), config.encode())
-    if process_id := _running_process(site):
+    if process_id := running_process(site):
         with suppress(OSError):
             os.kill(process_id, signal.SIGHUP)
 
@@ -133,7 +132,7 @@ def _access_list(site: Site) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _running_process(site: Site) -> int | None:
+def running_process(site: Site) -> int | None:
     """Only one that runs on this hub's config: the number in an old file may be anyone's by now."""
     with suppress(OSError, ValueError):
         process_id = int((site.state.hub_folder / "mosquitto.pid").read_text("ascii"))
@@ -144,34 +143,3 @@ def _running_process(site: Site) -> int | None:
 
 def find_mosquitto() -> str | None:
     return shutil.which("mosquitto", path=os.environ.get("PATH", "") + ":/usr/sbin:/usr/local/sbin")
-
-
-class BrokerKeeper:
-    """Starts Mosquitto whenever none is running on this hub's config. It ends with the hub."""
-
-    def __init__(self, site: Site) -> None:
-        self._site = site
-        self._wanted = site.config.hub.start_broker and not site.config.mqtt.host
-        self._child: subprocess.Popen[bytes] | None = None
-        self._due_s, self._wait_s = 0.0, 0.5
-
-    def step(self, now_s: float) -> None:
-        if not self._wanted or now_s < self._due_s or (self._child and self._child.poll() is None):
-            return
-        self._wait_s = 0.5 if now_s - self._due_s > RETRY_S else min(2 * self._wait_s, 6 * RETRY_S)
-        self._due_s = now_s + self._wait_s
-        if _running_process(self._site):
-            return
-        if self._child:
-            log.warning("Mosquitto has ended, and is started again. If its port is taken, set hub.port.")
-        if program := find_mosquitto():
-            tether = ["setpriv", "--pdeathsig", "TERM"] if shutil.which("setpriv") else []  # Linux only
-            command = [*tether, program, "-c", str(config_file(self._site))]
-            self._child = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=2)
-        else:
-            log.warning("Mosquitto is not installed, so no door can connect. Try `apt install mosquitto`.")
-
-    def close(self) -> None:
-        if self._child and self._child.poll() is None:
-            self._child.terminate()
-            self._child.wait()

@@ -22,6 +22,15 @@ from service.files import write_atomically
 VALID_FROM = datetime(1970, 1, 1, tzinfo=UTC)  # A door that boots without the time must connect to get it.
 LIFE, AUTHORITY_LIFE = timedelta(days=3 * 365), timedelta(days=40 * 365)
 RENEW_WITHIN, WARN_WITHIN = timedelta(days=365), timedelta(days=90)
+_OTHER_USES = (
+    "digital_signature",
+    "content_commitment",
+    "key_encipherment",
+    "data_encipherment",
+    "key_agreement",
+    "encipher_only",
+    "decipher_only",
+)
 
 
 def new_key() -> ec.EllipticCurvePrivateKey:
@@ -61,9 +70,7 @@ class Authority:
     @staticmethod
     def create(folder: Path, now: datetime) -> None:
         key, name = new_key(), _name("Gatelight hub authority")
-        usage = x509.KeyUsage(
-            False, False, False, False, False, True, True, False, False
-        )  # certificates, lists
+        usage = x509.KeyUsage(**dict.fromkeys(_OTHER_USES, False), key_cert_sign=True, crl_sign=True)
         certificate = (
             _draft(name, name, key.public_key(), x509.random_serial_number(), now + AUTHORITY_LIFE)
             .add_extension(x509.BasicConstraints(ca=True, path_length=0), critical=True)

@@ -10,8 +10,10 @@ from contextlib import ExitStack, closing, suppress
 
 from device.events import Event
 from device.storage import StorageError
+from service.failure_log import FailureLog
 from service.housekeeping import keeping_house
 from service.hub import broker, terminals
+from service.hub.broker_keeper import BrokerKeeper
 from service.hub.keys import require_hub
 from service.hub.loop import Hub
 from service.hub.metrics import serving_metrics
@@ -27,8 +29,11 @@ RENEW_EVERY_S = 86_400.0
 log = logging.getLogger(__name__)
 
 
-def run_hub(given: Site, on_ready: Callable[[], None]) -> None:
-    """Until a signal stops it. It opens the databases for itself, so `given` stays free for other threads."""
+def run_hub(given: Site, on_ready: Callable[[str | None], None]) -> None:
+    """Until a signal stops it. It opens the databases for itself, so `given` stays free for other threads.
+
+    `on_ready` is told why no door can connect, if that is so.
+    """
     require_hub(given)
     notifier, stop = Notifier(), threading.Event()
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
@@ -42,7 +47,7 @@ def run_hub(given: Site, on_ready: Callable[[], None]) -> None:
             terminals.renew_what_is_due(given)
         except StorageError as error:  # A long import holds the directory; the doors need their hub anyway.
             log.warning("The broker's files and the certificates stay as they are for now. %s", error)
-        keeper = parts.enter_context(closing(broker.BrokerKeeper(given)))
+        keeper = parts.enter_context(closing(BrokerKeeper(given)))
         keeper.step(time.monotonic())
         if port := given.config.hub.metrics_port:
             parts.enter_context(serving_metrics(Site(given.state, given.config), port))
@@ -52,7 +57,7 @@ def run_hub(given: Site, on_ready: Callable[[], None]) -> None:
         parts.enter_context(control.listening(given.state, runner.serve))
         parts.enter_context(keeping_house(given))
         notifier.ready()
-        on_ready()
+        on_ready(keeper.obstacle)
         while not stop.is_set():
             runner.step()
             keeper.step(now_s := time.monotonic())
@@ -65,17 +70,14 @@ class _Runner:
         self._site = site
         self._hub = Hub(site, self._connect)
         self._keep_time_at_s, self._renew_at_s = 0.0, time.monotonic() + RENEW_EVERY_S
-        self._last_failure = ""
+        self._failures = FailureLog(log)
 
     def step(self) -> None:
         news = self._link.news(0 if self._hub.busy else TICK_S)
-        try:
+        with self._failures.surviving():  # Neither a full disk nor one door's message may stop the fleet.
             self._hub.step(news, now_s := time.monotonic())
             self._do_chores(now_s)
-        except Exception as error:  # Neither a full disk nor one door's message may stop the whole fleet.
-            if str(error) != self._last_failure:
-                log.error("%s", error, exc_info=not isinstance(error, StorageError | OSError))
-            self._last_failure = str(error)
+        if self._failures.just_failed:
             time.sleep(0.5)
 
     def close(self) -> None:

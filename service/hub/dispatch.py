@@ -44,10 +44,8 @@ class Dispatch:
             else:
                 earlier = self._open.setdefault(given.door, [])
                 # A door that was away for two changes takes them one at a time, and in order.
-                if not (
-                    isinstance(given.action, Change)
-                    and any(isinstance(each.action, Change) for each in earlier)
-                ):
+                changing = any(isinstance(each.action, Change) for each in earlier)
+                if not (changing and isinstance(given.action, Change)):
                     earlier.append(given)
                     self._send(contact, given, now_s)
         open_ids = {given.id for each in self._open.values() for given in each}

@@ -39,9 +39,8 @@ class Intake:
     def store(self, door: str, content: bytes) -> None:
         payload, text = _checked(content)
         key = door, payload["journal"]
-        if (payload["terminal"], payload["id"]) != (door, f"{door}:{key[1]}:{payload['sequence']}") or key[
-            1
-        ] == self._journal.id:
+        is_its_own = (payload["terminal"], payload["id"]) == (door, f"{door}:{key[1]}:{payload['sequence']}")
+        if not is_its_own or payload["journal"] == self._journal.id:
             raise Rejected
         self._touched.add(key)
         if payload["sequence"] <= self._stream(key).stored or not self._journal.store(payload, text):

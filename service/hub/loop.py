@@ -50,7 +50,7 @@ class Hub(Speaker):
         self._outgoing: list[tuple[str, bytes]] = []
         self._greet_all = False
         self._sweep_at_s = 0.0
-        self._forget()
+        self._start_afresh()
         self.mark_all_offline()
 
     @property
@@ -64,7 +64,7 @@ class Hub(Speaker):
             with self._site.journal.database.transaction():
                 self._work(received, now_s)
         except BaseException:
-            self._forget()
+            self._start_afresh()
             raise
         for message in self._outgoing:
             self._link.send(*message)
@@ -72,14 +72,11 @@ class Hub(Speaker):
     def mark_all_offline(self) -> None:
         self._site.journal.database.execute("UPDATE reports SET online = 0 WHERE online")
 
-    def _forget(self) -> None:
+    def _start_afresh(self) -> None:
         """Memory that is ahead of a failed transaction would give receipts for events that are not stored."""
         site = self._site
-        self._roster, self._intake, self._sync = (
-            Roster(site.directory, self._keys),
-            Intake(site),
-            Sync(site, self._keys),
-        )
+        self._roster = Roster(site.directory, self._keys)
+        self._intake, self._sync = Intake(site), Sync(site, self._keys)
         self._dispatch = Dispatch(site, self._roster, self._tell)
         self._due: dict[Contact, Receipt | None] = {}
         self._pushed = self._sync.feed().version

@@ -32,9 +32,8 @@ class Sync:
         directory = self._directory
         charter = self._keys.own_charter(signed_charter)
         known = accounts.charter_named(directory, charter.name)
-        if not (known and known.added_s >= charter.added_s) and not directory.ledger.last_about(
-            charter.serial
-        ):
+        is_superseded = known and known.added_s >= charter.added_s
+        if not (is_superseded or directory.ledger.last_about(charter.serial)):
             with directory.transaction():
                 if known:
                     accounts.shut_out(directory, known.serial)

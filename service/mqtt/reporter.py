@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Callable
 
-from device.storage import StorageError
+from service.failure_log import FailureLog
 from service.mqtt.link import BrokerLink
 from service.mqtt.speaker import Connect, Session, Speaker
 from service.mqtt.status import Status
@@ -44,15 +44,11 @@ class Reporter:
         self._thread.join(FAREWELL_S + 1)
 
     def _run(self) -> None:
-        speaker, last_failure = self._speaker, ""
+        speaker, failures = self._speaker, FailureLog(log)
         while True:
             news, stop_by_s = self._link.news(POLL_S), self._stop_by_s
-            try:
+            with failures.surviving():  # Were this thread to end, the door would never hear of a leaver.
                 speaker.step(news, time.monotonic())
-            except Exception as error:  # Were this thread to end, the door would never hear of a leaver.
-                if str(error) != last_failure:
-                    log.error("%s", error, exc_info=not isinstance(error, StorageError | OSError))
-                last_failure = str(error)
             if stop_by_s and (speaker.said_all or not speaker.connected or time.monotonic() > stop_by_s):
                 break
         # A clean disconnection cancels the will, so it is only right once the last status has gone out.

@@ -126,6 +126,8 @@ def _forget_pay(site: Site, today: date) -> int:
     before_s = midnight_s(last - 2 * WEEK, None)
     book.database.set_setting("adjustable_from", last.toordinal() + 1)
     book.database.execute("DELETE FROM closed_days WHERE booked <= ?", last.toordinal())
+    sql = "DELETE FROM closed_elsewhere WHERE json_valid(hours) AND hours ->> 'last' <= ?"
+    book.database.execute(sql, str(last))
     where, since_s = "time_s >= ? AND time_s < ?", midnight_s(old[0].first, None)
     count = _delete(site, "punches", where, since_s, before_s)
     _delete(site, "corrections", where, since_s, before_s)

@@ -165,6 +165,14 @@ class Directory:
             self.database.execute("DELETE FROM people WHERE id = ?", person_id)
             self.note_change([person_id])
 
+    def remove_everyone(self) -> None:
+        """Call within `following`, since nothing enters the ledger."""
+        revision = self.note_change()
+        self.database.set_setting("faces_revision", revision)
+        self.database.execute("INSERT OR REPLACE INTO changes SELECT id, ? FROM people", revision)
+        for table in ("basis", "face_packs", "people"):
+            self.database.execute(f"DELETE FROM {table}")
+
     def remove_face(self, person_id: str) -> None:
         """With any basis that was trained on it."""
         with self.transaction():

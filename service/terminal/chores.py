@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from device.events import Event
-from device.storage import Recorder, StorageError
+from device.storage import Recorder
+from service.failure_log import FailureLog
 from service.site import Site
 from service.terminal.child import Child
 
@@ -62,15 +63,11 @@ def doing_chores(chores: Chores) -> Iterator[None]:
     stop = threading.Event()
 
     def run() -> None:
-        now_s, last_failure = 0.0, ""
+        now_s, failures = 0.0, FailureLog(log)
         while not stop.wait(EVERY_S):
             now_s += EVERY_S
-            try:
+            with failures.surviving():  # Were this thread to end, the clock would never gain trust.
                 chores.step(now_s)
-            except Exception as error:  # Were this thread to end, the clock would never gain trust.
-                if str(error) != last_failure:
-                    log.error("%s", error, exc_info=not isinstance(error, StorageError | OSError))
-                last_failure = str(error)
 
     chores.keep_time()
     thread = threading.Thread(target=run, name="chores", daemon=True)

@@ -1,6 +1,7 @@
 """The fleet as its administrator meets it: real commands and processes, and Mosquitto with TLS."""
 
 import json
+import socket
 import subprocess
 import time
 import urllib.request
@@ -95,6 +96,16 @@ def test_from_hub_init_to_a_revoked_door(tmp_path):
         assert len(relay.pulses) == 2
         daemon.stop()
         assert not accepts(fleet.port)
+
+
+def test_a_hub_whose_port_is_taken_says_so_and_starts_its_broker_once_it_is_free(tmp_path):
+    with Fleet(tmp_path) as fleet:
+        with socket.create_server(("127.0.0.1", fleet.port)):
+            log_file = fleet.start_hub().log_file
+            wait_for(lambda: "waiting for its broker" in log_file.read_text())
+        assert f"cannot listen on port {fleet.port}" in log_file.read_text()
+        assert "is running" not in log_file.read_text()
+        wait_for(lambda: fleet.site.journal.delivered_sequence())
 
 
 def test_changes_are_tried_first_and_undone_and_certificates_renewed(tmp_path, monkeypatch):

@@ -67,9 +67,13 @@ def run(
     require_hub(context.site)
     address = None if listen is None else host_and_port(listen, context.config.console.port)
     with beside_hub(context.site, address) as url:
-        record = {"running": True, "state": folder, "console": url}
-        text = f"The hub is running from {folder}." + (f" Its console is at {url}" if url else "")
-        run_hub(context.site, lambda: context.result(record, text))
+
+        def announce(obstacle: str | None) -> None:
+            record = {"running": True, "state": folder, "console": url, "broker_fault": obstacle}
+            text = f"The hub in {folder} " + ("is waiting for its broker." if obstacle else "is running.")
+            context.result(record, text + (f" Its console is at {url}" if url else ""))
+
+        run_hub(context.site, announce)
 
 
 @command("metrics", hub)
