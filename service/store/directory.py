@@ -1,7 +1,7 @@
 """People, their credentials and the rules. Faces are in `templates.py`."""
 
 import json
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Collection, Container, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal
@@ -138,25 +138,29 @@ class Directory:
         return person
 
     def put_person(self, person: Person) -> None:
+        self.put_people([person])
+
+    def put_people(self, people: Sequence[Person]) -> None:
+        """All or none, in one revision. No two of them may have the same ID or card."""
+        database, owners = self.database, {card: person.id for person in people for card in person.cards}
+        changed = {person.id: person for person in people}
         with self.transaction():
-            for card in person.cards:
-                if (holder := self.card_holder(card)) and holder.id != person.id:
+            for card, holder in self._rows_among("SELECT number, person FROM cards", "number", owners):
+                if holder != owners[card]:
                     raise Refusal(
                         "card_taken",
-                        f"Card {card} belongs to {holder.id}. Take it from them first, or use another.",
+                        f"Card {card} belongs to {holder}. Take it from them first, or use another.",
                     )
-            if before := self.person(person.id):
-                self._note_losses(before, losses.person_losses(before, person))
-            self.database.execute(
+            for (person_id,) in self._rows_among("SELECT id FROM people", "id", changed):
+                if before := self.person(person_id):
+                    self._note_losses(before, losses.person_losses(before, changed[person_id]))
+                database.execute("DELETE FROM cards WHERE person = ?", person_id)
+            database.execute_many(
                 "INSERT INTO people VALUES (?, ?) ON CONFLICT DO UPDATE SET record = excluded.record",
-                person.id,
-                person.model_dump_json(exclude_defaults=True),
+                ((person.id, person.model_dump_json(exclude_defaults=True)) for person in people),
             )
-            self.database.execute("DELETE FROM cards WHERE person = ?", person.id)
-            self.database.execute_many(
-                "INSERT INTO cards VALUES (?, ?)", ((card, person.id) for card in person.cards)
-            )
-            self.note_change([person.id])
+            database.execute_many("INSERT INTO cards VALUES (?, ?)", owners.items())
+            self.note_change(changed)
 
     def remove_person(self, person_id: str) -> None:
         with self.transaction():
@@ -181,7 +185,7 @@ class Directory:
 
     def _drop_face(self, person_id: str) -> bool:
         if dropped := self.database.execute("DELETE FROM templates WHERE person = ?", person_id):
-            self.note_face_change(person_id)
+            self.note_face_changes([person_id])
         return bool(dropped)
 
     def add_pictures(self, pictures: Sequence[tuple[str, bytes, bytes | None]]) -> range:
@@ -196,10 +200,12 @@ class Directory:
         )
         return range(first, first + len(pictures))
 
-    def note_face_change(self, person_id: str) -> None:
-        revision = self.note_change([person_id])
+    def note_face_changes(self, person_ids: Collection[str]) -> None:
+        revision = self.note_change(person_ids)
         self.database.set_setting("faces_revision", revision)
-        self.database.execute("INSERT OR REPLACE INTO face_changes VALUES (?, ?)", person_id, revision)
+        self.database.execute_many(
+            "INSERT OR REPLACE INTO face_changes VALUES (?, ?)", ((one, revision) for one in person_ids)
+        )
 
     def pins(self, person_id: str) -> Pins | None:
         sealed = self.database.value("SELECT hashes FROM pins WHERE person = ?", person_id)
@@ -224,14 +230,17 @@ class Directory:
         """For each person with a face, whether it is known from photos only or by its own light too."""
         with self.transaction(write=False):  # Each query reads an index alone, and no embedding.
             kinds = dict.fromkeys(self._people_in("templates", among), "photo")
-            return kinds | dict.fromkeys(self._people_in("templates", among, "has_papers"), "lit")
+            lit = self._people_in("(SELECT person FROM templates WHERE has_papers)", among)
+            return kinds | dict.fromkeys(lit, "lit")
 
-    def _people_in(self, table: str, among: Sequence[str] | None, where: str = "1") -> list[str]:
-        sql = f"SELECT person FROM {table} WHERE {where}"
-        if among is None:
-            return [person_id for (person_id,) in self.database.rows(sql)]
-        sql += " AND person IN (SELECT value FROM json_each(?))"
-        return [person_id for (person_id,) in self.database.rows(sql, json.dumps(among))]
+    def _people_in(self, source: str, among: Sequence[str] | None) -> list[str]:
+        sql = f"SELECT person FROM {source}"
+        rows = self.database.rows(sql) if among is None else self._rows_among(sql, "person", among)
+        return [person_id for (person_id,) in rows]
+
+    def _rows_among(self, sql: str, column: str, keys: Iterable[str]) -> list[Any]:
+        sql += f" WHERE {column} IN (SELECT value FROM json_each(?))"
+        return self.database.rows(sql, json.dumps(list(keys)))
 
     def rulebook(self) -> Rulebook:
         revision = self.database.setting("rulebook_revision", 0)

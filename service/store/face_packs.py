@@ -9,7 +9,7 @@ import json
 import logging
 import shutil
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import groupby
@@ -58,10 +58,13 @@ class FacePacks:
         for unpacked in self._runs_in_use(next_run, _END):
             yield from self._read_rows(unpacked)
 
-    def note_new_face(self) -> None:
-        run, taken = divmod(self._last_place(), PLACES)
-        if run and not taken:
-            self._pack([run - 1])
+    @contextmanager
+    def packing_new_faces(self) -> Iterator[None]:
+        """Packs the runs that are filled within it."""
+        open_run = self._last_place() // PLACES
+        yield
+        if filled := self._runs_in_use(open_run, self._last_place() // PLACES):
+            self._pack(filled)
 
     def fill_gaps(self) -> None:
         """After erasures, a door's update or a migration. A failure costs only time, so it is not raised."""

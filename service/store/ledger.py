@@ -62,10 +62,6 @@ class Ledger:
         sql = "SELECT max(position) FROM ledger WHERE subject = ?"
         return int(self._database.value(sql, subject_of(uid)) or 0)
 
-    def has(self, uid: str, loss: str) -> bool:
-        sql = "SELECT 1 FROM ledger, json_each(losses) WHERE subject = ? AND value = ?"
-        return bool(self._database.value(sql, subject_of(uid), loss))
-
     def losses_of(self, subject: str) -> list[list[str]]:
         rows = self._database.rows("SELECT losses FROM ledger WHERE subject = ?", subject)
         return [json.loads(losses) for (losses,) in rows]

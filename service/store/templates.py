@@ -3,6 +3,7 @@
 import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import starmap
 
 import numpy as np
 
@@ -27,21 +28,26 @@ class Templates:
         self.packs = FacePacks(directory)
 
     def put(self, person_id: str, template: Template) -> None:
-        seal = self._vault.seal
-        with self._database.transaction():
-            self._database.execute("DELETE FROM templates WHERE person = ?", person_id)
-            self._database.execute(
-                "INSERT INTO templates VALUES (?, ?, ?, ?, ?)",
-                person_id,
-                template.model,
-                len(template.embeddings),
-                template.papers is not None,
-                seal(template.embeddings.astype("<f4").tobytes(), f"face of {person_id}"),
+        self.put_many({person_id: template})
+
+    def put_many(self, templates: Mapping[str, Template]) -> None:
+        def row(person_id: str, template: Template) -> tuple[object, ...]:
+            sealed = self._vault.seal(template.embeddings.astype("<f4").tobytes(), f"face of {person_id}")
+            return person_id, template.model, len(template.embeddings), template.papers is not None, sealed
+
+        database = self._database
+        with database.transaction(), self.packs.packing_new_faces():
+            database.execute_many("DELETE FROM templates WHERE person = ?", zip(templates))
+            database.execute_many(
+                "INSERT INTO templates VALUES (?, ?, ?, ?, ?)", starmap(row, templates.items())
             )
-            (pictures,) = self._directory.add_pictures([(person_id, template.crops, template.papers)])
-            self._database.execute("INSERT INTO picture_owners VALUES (?, ?)", person_id, pictures)
-            self._directory.note_face_change(person_id)
-            self.packs.note_new_face()
+            pictures = self._directory.add_pictures(
+                [(person_id, one.crops, one.papers) for person_id, one in templates.items()]
+            )
+            database.execute_many(
+                "INSERT INTO picture_owners VALUES (?, ?)", zip(templates, pictures, strict=True)
+            )
+            self._directory.note_face_changes(templates)
 
     def get(self, person_id: str) -> Template | None:
         with self._database.transaction(write=False):

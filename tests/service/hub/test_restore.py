@@ -170,6 +170,21 @@ def test_a_lone_terminals_people_and_events_move_to_the_hub_and_gain_no_other_do
     assert len(network.hub.events(terminal="shop", type="decision")) == 3
 
 
+def test_adopting_again_brings_no_leaver_back_and_refuses_a_taken_id(network, tmp_path):
+    hub = network.hub.site
+    with open_site(tmp_path / "shop") as lone:
+        for person_id in ("stays", "leaves"):
+            put_person(lone, person_id)
+        make_backup(lone, backup := tmp_path / "b.zip")
+    terminals.add_door(hub, "shop", tmp_path / "1.join", adopt=backup)
+    hub.directory.remove_person("leaves")
+    terminals.add_door(hub, "shop", tmp_path / "2.join", adopt=backup, replace=True)
+    assert list(holdings(hub)) == ["stays"]
+    put_person(hub, "leaves")
+    with pytest.raises(Refusal, match="someone else with the ID leaves"):
+        terminals.add_door(hub, "shop", tmp_path / "3.join", adopt=backup, replace=True)
+
+
 def set_hours(site):
     put_person(site, "cleaner")
     for name, window in ("days", "daily 06:00-22:00"), ("guards", "hol"), ("open", "daily"):

@@ -1,6 +1,6 @@
 import random
 import shutil
-from contextlib import closing
+from contextlib import closing, nullcontext
 
 import numpy as np
 import pytest
@@ -126,7 +126,7 @@ def test_a_directory_from_before_the_packs_opens_whole(tmp_path, monkeypatch):
         later.unlink()
     with monkeypatch.context() as earlier:
         earlier.setattr(database, "MIGRATIONS", scripts)
-        earlier.setattr(FacePacks, "note_new_face", lambda _: None)
+        earlier.setattr(FacePacks, "packing_new_faces", nullcontext)
         with closing(opened(tmp_path)) as directory:
             fill(directory)
             before = stored(directory)
