@@ -2,9 +2,9 @@
 
 import io
 import math
+import traceback
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -23,6 +23,7 @@ _FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "HEIF", "WEBP", "TIFF", "AVIF", 
 _DRAFT_SIDE_PX = 800  # the least that a draft's long side may have
 _DRAFT_EYE_GAP_PX = 40  # a face this large has all the detail that the embedding can use
 
+Image.preinit()  # or opening a PNG would import the plugins of every format
 pillow_heif.register_heif_opener()
 # Pillow refuses twice this number, from the header, and warns in between and about odd metadata.
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS // 2
@@ -55,7 +56,18 @@ def photo_sighting(source: Source, finder: FaceFinder, for_enrolment: bool = Fal
 
 def _draft(source: Source, side_px: float) -> tuple[np.ndarray, bool]:
     """The cheapest decoding whose long side has at least so many pixels, and whether it is reduced."""
-    with _opened(source) as image:
+    try:
+        if not isinstance(source, Path | str) or Path(source).is_file():
+            return _decode(source, side_px)
+        cause = "This is not a file" if Path(source).exists() else "There is no such file"
+    except Exception as error:  # decoders raise errors of every kind on bad data
+        _release_pixels(error)
+        raise _refusal_for(error) from error
+    raise Refusal("unreadable", f"{cause}. Check the path.")
+
+
+def _decode(source: Source, side_px: float) -> tuple[np.ndarray, bool]:
+    with Image.open(source, formats=_FORMATS) as image:
         full_size = image.size
         if (shrink := side_px / max(full_size)) < 1:
             image.draft(None, (math.ceil(image.width * shrink), math.ceil(image.height * shrink)))
@@ -63,31 +75,28 @@ def _draft(source: Source, side_px: float) -> tuple[np.ndarray, bool]:
         return _pixels(image), is_reduced
 
 
-@contextmanager
-def _opened(source: Source) -> Iterator[Image.Image]:
-    """Whatever goes wrong while the picture is opened or decoded becomes a Refusal."""
-    try:
-        if isinstance(source, Path | str) and not Path(source).is_file():
-            cause = "This is not a file" if Path(source).exists() else "There is no such file"
-            raise Refusal("unreadable", f"{cause}. Check the path.")
-        with Image.open(source, formats=_FORMATS) as image:
-            yield image
-    except Refusal:
-        raise
-    except Image.DecompressionBombError as error:
-        limit = f"{MAX_PIXELS // 1_000_000} megapixels"
-        raise Refusal("too_large", f"The picture has more than {limit}. Save a smaller copy.") from error
-    except UnidentifiedImageError as error:
-        raise Refusal(
-            "not_a_picture",
-            "This is not a picture, or only the start of one. Use a JPEG, PNG, HEIC, WebP or TIFF file.",
-        ) from error
-    except Exception as error:  # decoders raise errors of every kind on bad data
-        if isinstance(error, OSError) and error.strerror:
-            raise Refusal("unreadable", f"Cannot read it: {error.strerror}. Check the file.") from error
-        raise Refusal(
-            "damaged_file", "The file is cut off or damaged. Copy or download it again from the original."
-        ) from error
+def _release_pixels(error: BaseException) -> None:
+    """An error holds its callers' variables, and so the half-read picture, until garbage is collected."""
+    traceback.clear_frames(error.__traceback__)
+    if error.__context__:
+        _release_pixels(error.__context__)
+
+
+def _refusal_for(error: Exception) -> Refusal:
+    match error:
+        case Image.DecompressionBombError():
+            limit = f"{MAX_PIXELS // 1_000_000} megapixels"
+            return Refusal("too_large", f"The picture has more than {limit}. Save a smaller copy.")
+        case UnidentifiedImageError():
+            return Refusal(
+                "not_a_picture",
+                "This is not a picture, or only the start of one. Use a JPEG, PNG, HEIC, WebP or TIFF file.",
+            )
+        case OSError(strerror=str(cause)):
+            return Refusal("unreadable", f"Cannot read it: {cause}. Check the file.")
+    return Refusal(
+        "damaged_file", "The file is cut off or damaged. Copy or download it again from the original."
+    )
 
 
 def _pixels(image: Image.Image) -> np.ndarray:

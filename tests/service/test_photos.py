@@ -1,3 +1,4 @@
+import gc
 import io
 import os
 import struct
@@ -110,6 +111,18 @@ def test_any_file_name(tmp_path, name):
 def test_a_cut_off_file_is_refused(kind):
     whole = saved(scaled(astronaut(), 0.5), kind).getvalue()
     assert reason(io.BytesIO(whole[: len(whole) * 3 // 4])) == "damaged_file"
+
+
+@pytest.mark.parametrize("kind", ["BMP", "PNG", "JPEG"])
+def test_a_refusal_keeps_no_pixels_alive(kind):
+    def pictures():
+        return sum(issubclass(type(each), Image.Image) for each in gc.get_objects())
+
+    cut_off = io.BytesIO(saved(astronaut(), kind).getvalue()[:-999])
+    before = pictures()
+    with pytest.raises(Refusal) as kept:
+        read_photo(cut_off)
+    assert kept.value.reason == "damaged_file" and pictures() <= before
 
 
 def test_what_is_not_a_picture_is_refused(tmp_path):
