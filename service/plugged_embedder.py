@@ -9,12 +9,11 @@ from pydantic import BeforeValidator, Field
 
 from models.errors import SetupError
 from models.face.align import CROP_SIZE
-from models.face.embedder import Embedder as Network
-from models.face.embedder import InputConvention
+from models.face.embedder import InputConvention, OnnxEmbedder
 from models.matching.calibration import Tail
 from models.matching.embedder import Calibrated, Embedder
 from service.config.load import read_toml
-from service.config.matching import Matching
+from service.config.matching import MatchingConfig
 from service.config.section import Section
 from service.files import write_atomically
 
@@ -38,7 +37,9 @@ class Calibration(Section):
     stretch: float = Field(ge=1)
 
 
-def choose_embedder(settings: Matching, config_folder: Path, built_in: Embedder | None) -> Embedder | None:
+def choose_embedder(
+    settings: MatchingConfig, config_folder: Path, built_in: Embedder | None
+) -> Embedder | None:
     """The embedder that the config asks for. One without its calibration is never used."""
     if settings.embedder is None:
         return built_in
@@ -67,7 +68,7 @@ def load_network(manifest_file: Path) -> Embedder:
     digest = hashlib.sha256(weights)
     digest.update(repr((manifest.channels, manifest.layout, manifest.mean, manifest.scale)).encode())
     try:
-        network = Network(f"onnx-{digest.hexdigest()[:16]}", _with_one_input(weights), convention)
+        network = OnnxEmbedder(f"onnx-{digest.hexdigest()[:16]}", _with_one_input(weights), convention)
         trial = network.embed(
             np.random.default_rng(0).integers(256, size=(CROP_SIZE, CROP_SIZE, 3), dtype="u1")
         )

@@ -8,7 +8,7 @@ import numpy as np
 from models.export.runtime import UNSUPPORTED_MODEL
 from models.export.sface import export_float, read_sface
 from models.export.sface_int8 import export_int8, safe_weight_limit
-from models.face.embedder import Embedder
+from models.face.embedder import OnnxEmbedder
 
 _MIN_AGREEMENT = 0.97  # cosine on the test picture; clipped sums or a faulty kernel give far less
 _TIMED_RUNS = 7
@@ -22,7 +22,7 @@ def export_sface(published: bytes) -> bytes:
 def choose_form(exact: bytes, quantised: bytes) -> bytes:
     """The quantised form if it runs here, agrees with the exact one and is faster."""
     try:
-        embedders = [Embedder("", model) for model in (exact, quantised)]
+        embedders = [OnnxEmbedder("", model) for model in (exact, quantised)]
     except UNSUPPORTED_MODEL:
         return exact
     blotches = np.random.default_rng(0).integers(40, 216, (10, 10, 3), np.uint8)
@@ -34,7 +34,7 @@ def choose_form(exact: bytes, quantised: bytes) -> bytes:
     return quantised if quantised_s < exact_s else exact
 
 
-def _time_s(embedder: Embedder, picture: np.ndarray) -> float:
+def _time_s(embedder: OnnxEmbedder, picture: np.ndarray) -> float:
     start_s = time.thread_time()  # not the wall clock: other programs may be busy
     embedder.embed(picture)
     return time.thread_time() - start_s

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from models.face.face import Face
+from models.face.face import MOUTH_CORNERS, NOSE_TIP, Face
 from models.face.window import resample
 
 CROP_SIZE = 112
@@ -15,7 +15,7 @@ _TEMPLATE_PX -= 0.8j  # the mesh's points serve SFace best a little higher (cali
 
 def embedding_crop(rgb: np.ndarray, face: Face) -> np.ndarray:
     """(112, 112, 3) uint8, by the similarity that brings five landmarks nearest to the template."""
-    points = np.concatenate([face.eyes_px, face.mesh_px[[4, 61, 291], :2]]) @ np.array([1, 1j])
+    points = np.concatenate([face.eyes_px, face.mesh_px[[NOSE_TIP, *MOUTH_CORNERS], :2]]) @ np.array([1, 1j])
     centred = points - points.mean()
     turn = np.vdot(centred, centred) / np.vdot(centred, _TEMPLATE_PX)
     shift = points.mean() - turn * _TEMPLATE_PX.mean()

@@ -24,7 +24,7 @@ class InputConvention:
         return (np.ascontiguousarray(arranged, np.float32) - self.mean) / self.scale
 
 
-class Embedder:
+class OnnxEmbedder:
     """Keeps no state, so threads can share one."""
 
     def __init__(self, name: str, model: bytes | Path, convention: InputConvention | None = None) -> None:

@@ -4,6 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+# Points of the mesh. Pairs have the picture's left first.
+OUTER_EYE_CORNERS, INNER_EYE_CORNERS = [33, 263], [133, 362]
+NOSE_TIP = 4
+MOUTH_CORNERS = [61, 291]
+
 
 @dataclass(frozen=True, eq=False)
 class Face:
@@ -11,11 +16,15 @@ class Face:
     score: float
 
     @property
-    def eyes_px(self) -> np.ndarray:
-        """(2, 2) centres of the eyes, the picture's left first."""
-        points = self.mesh_px[:, :2]
-        centres: np.ndarray = (points[[33, 362]] + points[[133, 263]]) / 2
+    def eyes_in_depth_px(self) -> np.ndarray:
+        """(2, 3) centres of the eyes, the picture's left first."""
+        centres: np.ndarray = (self.mesh_px[OUTER_EYE_CORNERS] + self.mesh_px[INNER_EYE_CORNERS]) / 2
         return centres
+
+    @property
+    def eyes_px(self) -> np.ndarray:
+        """(2, 2) the same, in the picture."""
+        return self.eyes_in_depth_px[:, :2].copy()
 
     @property
     def lips_px(self) -> np.ndarray:

@@ -8,8 +8,9 @@ from models.errors import Refusal
 from models.face.detector import Detector
 from models.face.face import Face
 from models.face.mesh import MeshFitter, face_window
+from models.face.quality import TO_ENROL, TO_IDENTIFY, check_quality
 from models.face.search import PhotoSearch
-from models.face.subject import TO_ENROL, TO_IDENTIFY, check_quality, choose_subject
+from models.face.subject import choose_subject
 from models.face.window import overview
 
 _MIN_SCORE = 0.5

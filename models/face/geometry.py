@@ -55,3 +55,9 @@ def triangles(face: Face) -> np.ndarray:
     unrolled = np.column_stack([1.5 * radius * np.arctan2(x, z.max() + radius / 2 - z), y])
     indices: np.ndarray = Delaunay(unrolled).simplices
     return indices
+
+
+def in_picture(points_px: np.ndarray, size_px: tuple[int, ...]) -> np.ndarray:
+    """Which of (N, 2+) points lie in a picture of this width and height."""
+    within: np.ndarray = np.logical_and.reduce((points_px[:, :2] >= 0) & (points_px[:, :2] < size_px), axis=1)
+    return within

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from models.export.runtime import Session
-from models.face.face import Face
+from models.face.face import OUTER_EYE_CORNERS, Face
 from models.face.window import Window, resample
 
 CLEAR_LOG_ODDS = 14  # more than a half-hidden or upside-down face gets
@@ -19,7 +19,8 @@ _SETTLED = 0.1  # the shift and growth, in sides, and the turn, in radians, that
 
 def face_window(face: Face) -> Window:
     """The square that just holds the mesh, turned with the eyes."""
-    across = face.mesh_px[263, :2] - face.mesh_px[33, :2]
+    left, right = OUTER_EYE_CORNERS
+    across = face.mesh_px[right, :2] - face.mesh_px[left, :2]
     roll_rad = math.atan2(across[1], across[0])
     cos, sin = math.cos(roll_rad), math.sin(roll_rad)
     to_upright = np.array([[cos, sin], [-sin, cos]])

@@ -7,7 +7,7 @@ from pydantic import Field
 from service.config.section import Section
 
 
-class Matching(Section):
+class MatchingConfig(Section):
     false_accept_rate: float = Field(1e-4, ge=1e-8, le=1e-2)
     """The chance that one attempt by a stranger is taken for anyone enrolled. Thresholds follow from it."""
 

@@ -5,15 +5,16 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from device.door_settings import DoorSettings
-from service.config.attendance import AttendanceConfig, RetentionConfig
+from service.config.attendance import AttendanceConfig
 from service.config.bench import BenchConfig
 from service.config.console import ConsoleConfig
 from service.config.devices import ContactsConfig, ReaderConfig, RelayConfig, check_wiring
 from service.config.fleet import HomeAssistantConfig, HubConfig
 from service.config.kiosk import KioskConfig
-from service.config.matching import Matching
+from service.config.matching import MatchingConfig
 from service.config.mqtt import MqttConfig
 from service.config.optics import CameraConfig, ScreenConfig
+from service.config.retention import RetentionConfig
 from service.config.rig import RigConfig
 from service.config.section import Section
 from service.config.site import ClockConfig, SiteConfig
@@ -31,7 +32,7 @@ class Config(Section):
     relay: RelayConfig = RelayConfig.model_construct()
     readers: tuple[ReaderConfig, ...] = Field((), max_length=16)
     contacts: ContactsConfig = ContactsConfig.model_construct()
-    matching: Matching = Matching.model_construct()
+    matching: MatchingConfig = MatchingConfig.model_construct()
     screen: ScreenConfig = ScreenConfig.model_construct()
     camera: CameraConfig = CameraConfig.model_construct()
     kiosk: KioskConfig = KioskConfig.model_construct()

@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 from models.errors import GatelightError
-from service.config.matching import Matching
+from service.config.matching import MatchingConfig
 from service.fleet.payloads import MANIFEST
 from service.plugged_embedder import choose_embedder
 from service.pretrained.catalogue import CATALOGUE
@@ -19,7 +19,7 @@ def check_models(folder: Path) -> None:
             with own.locked():
                 own.store_original(file, content)
     networks = load_networks(fetch=False)
-    settings = Matching(embedder=Path(MANIFEST) if (folder / MANIFEST).exists() else None)
+    settings = MatchingConfig(embedder=Path(MANIFEST) if (folder / MANIFEST).exists() else None)
     if choose_embedder(settings, folder, networks.embedder) is None:
         sys.exit(networks.warning)
 

@@ -6,18 +6,21 @@ import os
 import platform
 import time
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import platformdirs
 
+from service.files import write_atomically
 from service.pretrained.catalogue import Published
 from service.state import SERVICE_FOLDER
 
 EXPORT_VERSION = 2  # raise it with any change to what the exporters write
 RETRY_AFTER_S = 3600
+
+_write = partial(write_atomically, mode=0o644)  # root may fetch for the service's user
 
 
 def default_folder() -> Path:
@@ -68,19 +71,20 @@ class ModelsFolder:
         return content if path.is_file() and is_intact(file, content := path.read_bytes()) else None
 
     def store_original(self, file: Published, content: bytes) -> None:
-        self._write(self.path / file.file_name, content)
+        _write(self.path / file.file_name, content)
         self._failure_note(file).unlink(missing_ok=True)
 
     def export(self, file: Published) -> Path | None:
         """This version's export for this machine, if it is here and intact."""
         for path in self.path.glob(f"{_export_stem(file)}.*.onnx"):
-            if path.name == _export_name(file, path.read_bytes()):
-                return path
+            with path.open("rb") as stream:  # in pieces, or the allocator keeps the memory for good
+                if path.name == _export_name(file, iter(partial(stream.read, 65536), b"")):
+                    return path
         return None
 
     def store_export(self, file: Published, model: bytes) -> Path:
-        path = self.path / _export_name(file, model)
-        self._write(path, model)
+        path = self.path / _export_name(file, [model])
+        _write(path, model)
         for older in set(self.path.glob(f"{file.name}.{machine_tag()}.v*.onnx")) - {path}:
             older.unlink()
         return path
@@ -94,23 +98,10 @@ class ModelsFolder:
             return None
 
     def note_failure(self, file: Published, cause: str) -> None:
-        self._write(self._failure_note(file), cause.encode())
+        _write(self._failure_note(file), cause.encode())
 
     def _failure_note(self, file: Published) -> Path:
         return self.path / f"{file.name}.failed"
-
-    def _write(self, path: Path, content: bytes) -> None:
-        """Readers see the whole file or none, even after a power cut."""
-        partial = self.path / ".partial"  # the lock is held
-        try:
-            with partial.open("wb") as stream:
-                stream.write(content)
-                stream.flush()
-                os.fsync(stream.fileno())
-            partial.chmod(0o644)  # root may fetch for the service's user
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
 
 
 def is_intact(file: Published, content: bytes) -> bool:
@@ -121,5 +112,8 @@ def _export_stem(file: Published) -> str:
     return f"{file.name}.{machine_tag()}.v{EXPORT_VERSION}"
 
 
-def _export_name(file: Published, model: bytes) -> str:
-    return f"{_export_stem(file)}.{zlib.crc32(model):08x}.onnx"
+def _export_name(file: Published, pieces: Iterable[bytes]) -> str:
+    checksum = 0
+    for piece in pieces:
+        checksum = zlib.crc32(piece, checksum)
+    return f"{_export_stem(file)}.{checksum:08x}.onnx"

@@ -3,7 +3,7 @@
 from models.errors import SetupError
 from models.export.runtime import open_session
 from models.face.detector import Detector
-from models.face.embedder import Embedder
+from models.face.embedder import OnnxEmbedder
 from models.face.finder import FaceFinder
 from models.face.mesh import MeshFitter
 from models.face.networks import Networks
@@ -27,4 +27,4 @@ def load_networks(fetch: bool = True) -> Networks:
         sface = prepare(SFACE, folder, download)
     except SetupError as error:
         return Networks(finder, None, f"{error.message} {_WITHOUT_SFACE}")
-    return Networks(finder, Embedder(SFACE_NAME, sface))
+    return Networks(finder, OnnxEmbedder(SFACE_NAME, sface))

@@ -16,8 +16,8 @@ from drivers.display.protocol import Display
 from drivers.errors import DeviceError
 from models.capture import Screen
 from models.face.finder import FaceFinder
-from service.config.kiosk import load_wording
 from service.config.root import Config
+from service.config.wording import load_wording
 from service.state import State
 from service.terminal.screen_calibration import StoredCalibration
 

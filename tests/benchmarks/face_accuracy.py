@@ -14,7 +14,7 @@ import numpy as np
 from models.errors import Refusal
 from models.export.sface import export_float, read_sface
 from models.face.align import embedding_crop
-from models.face.embedder import Embedder
+from models.face.embedder import OnnxEmbedder
 from service.photos import photo_sighting
 from service.pretrained.catalogue import SFACE
 from service.pretrained.folder import models_folder
@@ -54,7 +54,7 @@ def main(data):
     # The alignment and the quantiser were tuned on the other half of these people.
     people = [folder.name for folder in sorted(data.glob("lfw/*/")) if len(list(folder.iterdir())) > 1][1::2]
     pairs = [crops[person][:2] for person in people if len(crops[person]) > 1]
-    exact = Embedder("", export_float(read_sface((models_folder() / SFACE.file_name).read_bytes())))
+    exact = OnnxEmbedder("", export_float(read_sface((models_folder() / SFACE.file_name).read_bytes())))
     floats, exported = (
         np.array([[embedder.embed(crop) for crop in pair] for pair in pairs])
         for embedder in (exact, networks.embedder)

@@ -1,7 +1,8 @@
 """`gatelight enrol`."""
 
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -9,6 +10,9 @@ from models.errors import Refusal, SetupError
 from service.cli.app import command
 from service.cli.context import Context
 from service.cli.gallery import ready_gallery
+
+if TYPE_CHECKING:
+    from service.people.enrolment import Enrolment
 
 
 @command("enrol")
@@ -43,33 +47,39 @@ def enrol(
         raise SetupError("usage", "Give either photos or capture folders, or --door DOOR to use its camera.")
     from device.person import Person
     from service.people.enrolment import Enrolment
-    from service.terminal.jobs import take_capture
 
     fields = {} if name is None else {"name": name}
     wanted = Person.checked(id=person_id, **fields)
     enrolment = Enrolment(ready_gallery(context), wanted.id, replace=replace, lookalike=lookalike)
     if door:
-        return _enrol_at(context, door, wanted.id, fields, replace=replace, lookalike=lookalike)
-    accepted: list[str | None] = []
-    for path in paths or ():
+        _enrol_at(context, door, wanted.id, fields, replace=replace, lookalike=lookalike)
+    elif not paths:
+        _add_from_camera(context, enrolment, wanted.name)
+        _report(context, enrolment.store(**fields).id, [None])
+    elif accepted := list(_add_files(context, enrolment, paths)):
+        _report(context, enrolment.store(**fields).id, accepted)
+    else:
+        context.warn(f"Nothing was stored for {wanted.id}.")
+
+
+def _add_files(context: Context, enrolment: "Enrolment", paths: list[str]) -> Iterator[str]:
+    """Those that are accepted."""
+    for path in paths:
         try:
             enrolment.add_path(Path(path))
-            accepted.append(path)
         except Refusal as refusal:
-            context.refuse(refusal, path, id=wanted.id, enrolled=False)
-    if not paths:
-        context.note("Ask them to stand at the terminal and follow the screen.")
-        known = context.site.directory.person(wanted.id) or wanted
-        enrolment.add_capture(take_capture("enrol", context.site, wanted.name or known.name or known.id))
-        accepted.append(None)
-    if not accepted:
-        context.warn(f"Nothing was stored for {wanted.id}.")
-        return None
-    person = enrolment.store(**fields)
-    for source in accepted:
-        record = {"file": source, "id": person.id, "enrolled": True, "reason": "enrolled"}
-        context.result(record, f"{source or 'camera'}: enrolled as {person.id}")
-    return None
+            context.refuse(refusal, path, id=enrolment.person_id, enrolled=False)
+        else:
+            yield path
+
+
+def _add_from_camera(context: Context, enrolment: "Enrolment", new_name: str) -> None:
+    from service.terminal.jobs import take_capture
+
+    context.note("Ask them to stand at the terminal and follow the screen.")
+    known = context.site.directory.person(enrolment.person_id)
+    greeted_as = new_name or (known and known.name) or enrolment.person_id
+    enrolment.add_capture(take_capture("enrol", context.site, greeted_as))
 
 
 def _enrol_at(context: Context, door: str, person_id: str, fields: dict[str, str], **options: bool) -> None:
@@ -86,5 +96,10 @@ def _enrol_at(context: Context, door: str, person_id: str, fields: dict[str, str
     (outcome,) = commands.wait(site, [commands.start_enrolment(site, door, person_id, **options)])
     if outcome.state == "failed":
         raise Refusal(outcome.reason, outcome.message)
-    record = {"file": None, "id": person_id, "enrolled": True, "reason": "enrolled", "door": door}
-    context.result(record, f"{door}: enrolled as {person_id}")
+    _report(context, person_id, [None], door=door)
+
+
+def _report(context: Context, person_id: str, files: Sequence[str | None], **place: str) -> None:
+    for file in files:
+        record = {"file": file, "id": person_id, "enrolled": True, "reason": "enrolled", **place}
+        context.result(record, f"{file or place.get('door', 'camera')}: enrolled as {person_id}")

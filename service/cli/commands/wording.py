@@ -12,7 +12,7 @@ def wording(context: Context) -> None:
 
     Save it beside the config and name it as wording_file under [kiosk]. This command then checks it.
     """
-    from service.config.kiosk import load_wording
+    from service.config.wording import load_wording
 
     for table, texts in load_wording(context.config.kiosk, context.state.config_file.parent).items():
         lines = "".join(f"{key} = {json.dumps(text, ensure_ascii=False)}\n" for key, text in texts.items())

@@ -7,7 +7,7 @@ from models.export.graph import Graph
 from models.export.sface import IMAGE_SHAPE, export_float, read_sface
 from models.export.sface_int8 import export_int8, safe_weight_limit
 from models.face.align import embedding_crop
-from models.face.embedder import Embedder, InputConvention
+from models.face.embedder import InputConvention, OnnxEmbedder
 from service.pretrained.catalogue import SFACE
 from service.pretrained.folder import models_folder
 from tests.models.face.portraits import astronaut, hopper
@@ -29,18 +29,18 @@ def expected(published, crops):
     model = onnx.load_from_string(published)
     for weight in [item for item in model.graph.input if item.name != "data"]:
         model.graph.input.remove(weight)
-    original = Embedder("published", model.SerializeToString(), InputConvention())
+    original = OnnxEmbedder("published", model.SerializeToString(), InputConvention())
     return np.array([original.embed(crop) for crop in crops])
 
 
 def test_the_float_form_equals_the_published_network(published, crops, expected):
-    embedder = Embedder("", export_float(read_sface(published)))
+    embedder = OnnxEmbedder("", export_float(read_sface(published)))
     np.testing.assert_allclose([embedder.embed(crop) for crop in crops], expected, atol=1e-4)
 
 
 @pytest.mark.parametrize("weight_limit", sorted({63, safe_weight_limit()}))
 def test_the_int8_form_is_interchangeable_with_it(published, crops, expected, weight_limit):
-    embedder = Embedder("", export_int8(read_sface(published), weight_limit))
+    embedder = OnnxEmbedder("", export_int8(read_sface(published), weight_limit))
     assert min(embedder.embed(crop) @ vector for crop, vector in zip(crops, expected, strict=True)) > 0.985
 
 

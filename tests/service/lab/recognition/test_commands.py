@@ -7,7 +7,7 @@ from scipy.io import loadmat, savemat
 
 from models.errors import SetupError
 from models.export.graph import Graph
-from service.config.matching import Matching
+from service.config.matching import MatchingConfig
 from service.lab import yaleb
 from service.lab.recognition.visitors import visitor_of
 from service.photos import photo_sighting, read_photo
@@ -110,7 +110,7 @@ def manifest(tmp_path):
 
 def test_a_plugged_embedder_works_only_while_calibrated(gatelight, data, manifest, tmp_path):
     def chosen():
-        return choose_embedder(Matching(embedder=manifest.name), tmp_path, None)
+        return choose_embedder(MatchingConfig(embedder=manifest.name), tmp_path, None)
 
     with pytest.raises(SetupError, match="calibrate matcher"):
         chosen()
@@ -134,4 +134,4 @@ def test_a_plugged_embedder_works_only_while_calibrated(gatelight, data, manifes
 def test_a_wrong_manifest_names_its_fault(manifest, text, cause):
     manifest.write_text(text)
     with pytest.raises(SetupError, match=cause):
-        choose_embedder(Matching(embedder=manifest), manifest.parent, None)
+        choose_embedder(MatchingConfig(embedder=manifest), manifest.parent, None)

@@ -4,7 +4,8 @@ import pytest
 
 from device.kiosk.wording import ENGLISH
 from models.errors import SetupError
-from service.config.kiosk import KioskConfig, load_wording
+from service.config.kiosk import KioskConfig
+from service.config.wording import load_wording
 
 
 def load(folder, text):
