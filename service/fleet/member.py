@@ -22,7 +22,9 @@ from service.fleet.messages import (
     Command,
     Fetch,
     Page,
+    Position,
     Receipt,
+    Reply,
     Report,
     Update,
     Wire,
@@ -79,6 +81,7 @@ class Member(Speaker):
         self._asked: dict[str, _Asked] = {}
         self._wanted_ledger_after: int | None = None
         self._reported: object = None
+        self._change: Reply | None = None
         self._health: tuple[Health, float] | None = None
         self._patience_s = FIRST_PATIENCE_S
         self._due_s = self._quiet_until_s = float("inf")
@@ -102,18 +105,16 @@ class Member(Speaker):
         with suppress(StorageError):  # The hub is told, and shows the erasure as not yet confirmed.
             self._replica.scrub()
         self._watch_age()
-        change = self._door.review_change(self.status, self.answered and bool(self.connected), now_s)
+        self._change = self._door.review_change(self.status, self.answered and bool(self.connected), now_s)
         if self._progress[0] != self.outbox.delivered or self.outbox.delivered == self.outbox.at_broker:
             self._progress = (self.outbox.delivered, now_s)
         stalled = now_s - self._progress[1] > RECEIPT_WITHIN_S
-        due = (
-            now_s >= self._due_s or stalled or self._reported != (self.status, change, self._replica.scrubbed)
-        )
+        state = self.status, self._change, self._replica.scrubbed
+        due = now_s >= self._due_s or stalled or state != self._reported
         may_speak = self.connected and now_s >= self._quiet_until_s and self.status != self.offline
         if due and may_speak and self._pace.available(now_s):
-            self._pace.spend(1)
-            self._reported = (self.status, change, self._replica.scrubbed)
-            self._send_report(self._report(now_s).model_copy(update={"change": change}), now_s)
+            self._reported = state
+            self._send_report(self._report(now_s), now_s)
 
     def _topic(self, leaf: str) -> str:
         return topic(self._charter.site, self._charter.name, leaf)
@@ -180,6 +181,9 @@ class Member(Speaker):
         replica, asked = self._replica, self._asked.pop(update.nonce, None)
         if asked:
             self._on_answer(update, asked, now_s)
+            if (position := replica.position_after(update)) and self._pace.available(now_s):
+                self._stage_while_asking(update, position, now_s)
+                return
         charter_before = replica.standing.charter
         changed = replica.take(update)
         if changed:
@@ -198,6 +202,17 @@ class Member(Speaker):
             self._took, self._wanted_ledger_after, self._due_s = update.id, update.wants_ledger_after, now_s
         if asked:
             self._quiet_until_s = now_s
+
+    def _stage_while_asking(self, update: Update, position: Position, now_s: float) -> None:
+        """The hub makes the next page while this one is stored. If the storing fails, that will not fit."""
+        self._took, self._wanted_ledger_after = update.id, None
+        self._send_report(self._report(now_s).model_copy(update={"position": position}), now_s)
+        try:
+            self._replica.take(update)
+        except StorageError:
+            self._asked.clear()  # An answer would make it ask again at once, and fail again.
+            raise
+        self._emit(DeviceRecovered("replica"))
 
     def _on_answer(self, update: Update, asked: _Asked, now_s: float) -> None:
         waited_s, self._ticket_is_new = now_s - asked.at_s, False
@@ -246,6 +261,7 @@ class Member(Speaker):
             scrubbed=self._replica.scrubbed,
             offered_after=after,
             offered=() if after is None else tuple(directory.ledger.after(after, LEDGER_PAGE)),
+            change=self._change,
         )
 
     def _send_report(self, report: Report, now_s: float) -> None:
@@ -256,6 +272,7 @@ class Member(Speaker):
         self._asked = dict(list(self._asked.items())[1 - _REMEMBERED_REPORTS :])
         self._asked[report.nonce] = _Asked(now_s, self.outbox.at_broker)
         self._due_s = self._quiet_until_s = now_s + self._patience_s
+        self._pace.spend(1)
         self._send_sealed("report", report)
 
     def _watch_age(self) -> None:

@@ -52,6 +52,14 @@ class Replica:
     def charter(self) -> Charter:
         return parsed(Charter, unsigned(self.standing.charter.encode()))
 
+    def position_after(self, update: Update) -> Position | None:
+        """Where the update will lead, if all that it does is to stage one more page."""
+        page, standing = update.page, self.standing
+        if page is None or page.after is None or update.revocations or update.charter:
+            return None
+        follows = (update.version, page.base) == (standing.seen, standing.position)
+        return _after(page, update.version) if follows else None
+
     def take(self, update: Update) -> bool:
         """Whether it changed anything. An update that is older than one already seen is ignored."""
         before = self.standing

@@ -21,7 +21,7 @@ from service.site import Site
 from service.store.ledger import Revocation
 from service.store.templates import Templates
 
-PAGE_PEOPLE, PAGE_BYTES = 500, 500_000
+PAGE_PEOPLE, PAGE_BYTES = 500, 1_000_000
 
 log = logging.getLogger(__name__)
 

@@ -5,10 +5,12 @@ import pytest
 
 from device.pins import Pins
 from device.rules import Rule, check_access
+from device.storage import StorageError
 from models.errors import Refusal
 from service import access, door_views, doors
 from service.fleet.messages import Change, Reply
 from service.fleet.posting import Posting
+from service.fleet.replica import Replica
 from service.hub import feed, terminals
 from service.hub.command_table import CommandTable
 from service.people import records
@@ -281,3 +283,25 @@ def test_under_any_loss_repeat_or_restart_replicas_end_equal_to_the_hub(network,
         assert directory.ledger.digest() == hubs.ledger.digest()
         assert directory.rulebook().schedules == hubs.rulebook().schedules
         assert directory.database.value("SELECT count(*) FROM pictures") == len(directory.face_kinds())
+
+
+def test_a_page_that_was_reported_ahead_and_then_not_stored_comes_again_without_a_flood(network, monkeypatch):
+    monkeypatch.setattr(feed, "PAGE_PEOPLE", 3)
+    access.add_rule(network.hub.site, Rule())
+    for number in range(20):
+        put_person(network.hub.site, f"p{number:02}")
+    stage, failures = Replica._stage, []
+
+    def fail_on_the_third_page(replica, page):
+        if "p07" in [entry.person.id for entry in page.entries]:
+            failures.append(network.now_s)
+            raise StorageError("disk_full", "No room.")
+        stage(replica, page)
+
+    with monkeypatch.context() as full_disk:
+        full_disk.setattr(Replica, "_stage", fail_on_the_third_page)
+        door = network.add("front")
+        network.run(200)
+    assert 1 <= len(failures) <= 5 and not holdings(door.site)
+    network.until(network.in_step)
+    assert len(holdings(door.site)) == 20
