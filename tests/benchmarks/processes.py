@@ -21,3 +21,8 @@ def memory_mb(pid, key):
         for line in Path(f"/proc/{member}/smaps_rollup").read_text().splitlines()
     )
     return sum(int(line.split()[1]) for line in lines if line.startswith(key)) / 1024
+
+
+def count_of(pid, kind):
+    """Of one process's threads ("task") or file handles ("fd")."""
+    return len(list(Path(f"/proc/{pid}/{kind}").iterdir()))

@@ -1,8 +1,7 @@
-"""A month of attempts with the broker down, the bytes that a day writes, and the whole face loop.
+"""The door process: a month of attempts with the broker down, and the bytes that a day writes.
 
 python -m tests.benchmarks.soak month [ATTEMPTS]   (TMPDIR=/dev/shm spares the disk and the time)
 python -m tests.benchmarks.soak day [ATTEMPTS]     (TMPDIR must be on a real disk)
-python -m tests.benchmarks.soak faces [ATTEMPTS]
 """
 
 import sys
@@ -11,7 +10,7 @@ import time
 from pathlib import Path
 
 from service.timekeeper import SAVE_EVERY_S
-from tests.endurance.soak import DAY_S, SoakedDoor, Usage, outage, written_bytes
+from tests.endurance.soak import DAY_S, SoakedDoor, outage, written_bytes
 from tests.mosquitto import Mosquitto
 
 ROOMY_BROKER = "allow_anonymous true\nmax_queued_messages 0"
@@ -44,37 +43,6 @@ def day(folder, attempts=500):
     print(f"A day without any writes {idle / 1e6:.1f} MB.")
 
 
-def faces(folder, attempts=200):
-    """Rendered visitors through the camera feed, the challenge, liveness and the real gallery."""
-    from service.lab.portraits import portrait_path
-    from service.people.enrolment import Enrolment
-    from service.people.gallery import open_gallery
-    from tests.device.attempt.doorway import Doorway
-    from tests.service.hub.network import open_site
-
-    gallery = open_gallery(open_site(folder / "state"))
-    enrolment = Enrolment(gallery, "astronaut")
-    enrolment.add_path(portrait_path("astronaut"))
-    enrolment.store()
-
-    class Recognising(Doorway):
-        identify = staticmethod(gallery.identify)
-
-    doorway, recognised = Recognising(gallery.finder, folder / "state"), 0
-    for attempt in range(1, attempts + 1):
-        doorway.step_up()
-        evidence = doorway.evidence()
-        recognised += bool(evidence.match and evidence.match.person)
-        doorway.stage()
-        doorway.run(3)
-        doorway.shown.clear()
-        doorway.reports.clear()
-        if attempt % (attempts // 10) == 0:
-            print(
-                attempt, Usage.now(), f"{recognised} recognised, {time.process_time():.0f} CPU s", flush=True
-            )
-
-
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        {"month": month, "day": day, "faces": faces}[sys.argv[1]](Path(scratch), *map(int, sys.argv[2:]))
+        {"month": month, "day": day}[sys.argv[1]](Path(scratch), *map(int, sys.argv[2:]))
