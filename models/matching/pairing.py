@@ -10,8 +10,9 @@ class Pairing:
 
 
 UNRELATED = Pairing(0.2, 1.12)
-ONE_CAMERA = Pairing(0.75, 1.26)  # or without colour
-ONE_HEAD = Pairing(2.7, 1.27)  # one camera, light and outline: a uniform may leave only the face to differ
+ONE_CAMERA = Pairing(0.6, 1.22)  # or without colour
+ONE_STUDIO = Pairing(0.85, 1.26)  # one camera, pose and framing
+ONE_HEAD = Pairing(2.85, 1.27)  # one camera, light and outline: a uniform may leave only the face to differ
 
 
 @dataclass(frozen=True)
@@ -20,8 +21,8 @@ class PairingRange:
 
     least: Pairing
     most: Pairing
-    likeness_from: float = 0.6
-    likeness_to: float = 0.85
+    likeness_from: float = 0.66
+    likeness_to: float = 0.82
 
     def at(self, likeness: float) -> Pairing:
         share = min(max((likeness - self.likeness_from) / (self.likeness_to - self.likeness_from), 0), 1)
@@ -34,4 +35,4 @@ class PairingRange:
 AT_THE_TERMINAL = PairingRange(ONE_CAMERA, ONE_HEAD)  # even a photo may have been taken where it hangs
 # These two open nothing.
 COLOUR_PHOTO = PairingRange(UNRELATED, ONE_HEAD, 0.7, 0.88)
-GREY_PHOTO = PairingRange(Pairing(0.45, 1.19), Pairing(1.0, 1.27))
+GREY_PHOTO = PairingRange(ONE_CAMERA, ONE_STUDIO)

@@ -12,7 +12,7 @@ from models.matching.calibration import MAX_AGREEMENT, Tail, agreement, alike_pe
 from models.matching.crops import unpack_outlines
 from models.matching.gallery import Gallery
 from models.matching.outline import likeness
-from models.matching.pairing import ONE_CAMERA, ONE_HEAD, Pairing
+from models.matching.pairing import ONE_HEAD, ONE_STUDIO, Pairing
 from models.matching.papers import is_scan_only
 from models.matching.probe import Probe
 from models.matching.rescoring import COHORT_PEOPLE, Rescorer
@@ -115,7 +115,7 @@ class Ranker:
         nearest = _nearest(gallery, cosines, claimed)
         likeliest, *runners_up = nearest
         if gallery is self._from_scans:  # one renderer made them all, and often without colour
-            assumed, regardless = ONE_HEAD, ONE_CAMERA
+            assumed, regardless = ONE_HEAD, ONE_STUDIO
         else:
             assumed = regardless = self._pairing(probe, {likeliest, claimed or likeliest} & nearest.keys())
         own_rows = gallery.rows_of(likeliest)

@@ -77,12 +77,12 @@ def test_the_nearest_is_no_match_but_may_be_a_near_miss():
     ("pairings", "look", "too_low", "enough"),
     [
         (COLOUR_PHOTO, STRIPES, 0.48, 0.5),
-        (GREY_PHOTO, STRIPES, 0.52, 0.55),
-        (GREY_PHOTO, HOOD, 0.59, 0.62),
-        (AT_THE_TERMINAL, STRIPES, 0.57, 0.6),
-        (AT_THE_TERMINAL, HOOD, 0.73, 0.76),
-        (AT_THE_TERMINAL, 255 - HOOD, 0.73, 0.76),
-        (COLOUR_PHOTO, HOOD // 2, 0.73, 0.76),
+        (GREY_PHOTO, STRIPES, 0.54, 0.57),
+        (GREY_PHOTO, HOOD, 0.58, 0.61),
+        (AT_THE_TERMINAL, STRIPES, 0.54, 0.57),
+        (AT_THE_TERMINAL, HOOD, 0.74, 0.77),
+        (AT_THE_TERMINAL, 255 - HOOD, 0.74, 0.77),
+        (COLOUR_PHOTO, HOOD // 2, 0.74, 0.77),
     ],
 )
 def test_the_more_two_pictures_share_the_higher_the_bar(has_papers, pairings, look, too_low, enough):
@@ -118,13 +118,13 @@ def test_a_crowd_at_the_same_screen_does_not_lower_the_bar_for_one_who_dresses_d
 
 def test_a_crowd_of_photos_does_not_lower_the_bar_at_the_terminal():
     door = recogniser({"ann": AXES[0], **dict(enumerate(crowd(50, 0.1, 0)))})
-    assert door.decide(probe(near(0.56))).person == "ann"
-    assert door.decide(probe(near(0.56), AT_THE_TERMINAL)).person is None
+    assert door.decide(probe(near(0.54))).person == "ann"
+    assert door.decide(probe(near(0.54), AT_THE_TERMINAL)).person is None
 
 
 def test_the_bar_rises_with_the_number_who_dress_alike():
     others = dict(enumerate(crowd(500, 0.1, 0)))
-    visitor = probe(near(0.76), AT_THE_TERMINAL, HOOD)
+    visitor = probe(near(0.77), AT_THE_TERMINAL, HOOD)
     assert recogniser({"ann": AXES[0], **others}, has_papers=True).decide(visitor).person == "ann"
     alike = {f"cook {axis}": 0.47 * visitor.vector + 0.88 * AXES[axis] for axis in (1, 2, 3)}
     assert recogniser({"ann": AXES[0], **alike, **others}, has_papers=True).decide(visitor).person is None
