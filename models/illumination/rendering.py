@@ -16,16 +16,12 @@ _PENUMBRA_RAD = 0.1  # the face is sampled coarsely, so a shadow's edge covers o
 
 
 @dataclass(frozen=True, eq=False)
-class Surface:
+class PixelSurface:
     """Shape and reflectance on a picture's pixel grid, from photometric stereo or from a range finder."""
 
     depth_px: np.ndarray  # (H, W) float32, finite, in pixel widths
     normals: np.ndarray  # (H, W, 3) float32 unit vectors
     albedo: np.ndarray  # (H, W) float32 linear, on any scale; 0 where there is no face
-
-    @classmethod
-    def from_depth(cls, depth_px: np.ndarray, albedo: np.ndarray) -> "Surface":
-        return cls(depth_px, normals_of(depth_px), albedo)
 
 
 def normals_of(depth_px: np.ndarray) -> np.ndarray:
@@ -42,7 +38,7 @@ def hemisphere(count: int) -> np.ndarray:
     return np.stack([radius * np.cos(turn), radius * np.sin(turn), -forward], axis=1).astype(np.float32)
 
 
-def render(surface: Surface, lights: np.ndarray) -> np.ndarray:
+def render(surface: PixelSurface, lights: np.ndarray) -> np.ndarray:
     """(N, H, W) Lambertian images under (N, 3) unit vectors from the face to each light."""
     shading = np.maximum(np.moveaxis(surface.normals @ lights.T, -1, 0), 0)
     horizons = _horizons_rad(surface.depth_px)

@@ -5,7 +5,7 @@ from functools import cache
 import cv2
 import numpy as np
 
-from models.illumination.rendering import Surface, normals_of
+from models.illumination.rendering import PixelSurface, normals_of
 from models.vectors import unit
 
 _NORMAL_SPREAD = 0.25  # how far a real face's normals stray from those of the rough shape
@@ -15,7 +15,7 @@ _ROUGH_SHAPE_PULL = 0.01  # the rough shape decides relief broader than about 60
 
 def photometric_stereo(
     images: np.ndarray, lights: np.ndarray, noise: float, rough_depth_px: np.ndarray
-) -> Surface:
+) -> PixelSurface:
     """Fit a Lambertian surface, falling back on a rough shape as far as the lights leave it open.
 
     Args:
@@ -35,7 +35,7 @@ def photometric_stereo(
     gain = np.linalg.solve(lights.T @ lights + ridge * np.eye(3), lights.T)
     scaled_normals = (expected + (pixels - expected @ lights.T) @ gain.T).astype(np.float32)
     normals = unit(scaled_normals)
-    return Surface(_integrate(normals, rough_depth_px), normals, np.linalg.norm(scaled_normals, axis=-1))
+    return PixelSurface(_integrate(normals, rough_depth_px), normals, np.linalg.norm(scaled_normals, axis=-1))
 
 
 def _integrate(normals: np.ndarray, rough_depth_px: np.ndarray) -> np.ndarray:

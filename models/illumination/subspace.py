@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from models.illumination.rendering import Surface, hemisphere, render
+from models.illumination.rendering import PixelSurface, hemisphere, render
 from models.vectors import unit
 
 SAMPLE_LIGHTS = 216
 BASIS_IMAGES = 5
 
 
-def illumination_basis(surface: Surface, lights: int = SAMPLE_LIGHTS) -> tuple[np.ndarray, np.ndarray]:
+def illumination_basis(surface: PixelSurface, lights: int = SAMPLE_LIGHTS) -> tuple[np.ndarray, np.ndarray]:
     """The (5, H, W) orthonormal basis images, and the share of the energy in the first 1 to 5 of them."""
     samples = render(surface, hemisphere(lights)).reshape(lights, -1)
     energies, mixes = np.linalg.eigh((samples @ samples.T).astype(np.float64))

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from models.errors import Refusal
-from models.illumination.rendering import Surface, render
+from models.illumination.rendering import PixelSurface, render
 from models.illumination.stereo import photometric_stereo
 from models.illumination.subspace import BASIS_IMAGES, illumination_basis
 from models.matching.normalise import (
@@ -94,13 +94,13 @@ def papers_of(sighting: Sighting, light: ScreenLight) -> Papers:
     portrait = normal_face(sighting)
     images, lights, noise = _lit_faces(sighting, light, portrait)
     surface = photometric_stereo(images, lights, noise, mesh_depth_px(sighting.face))
-    basis, _ = illumination_basis(Surface(surface.depth_px, surface.normals, surface.albedo * INSIDE))
+    basis, _ = illumination_basis(PixelSurface(surface.depth_px, surface.normals, surface.albedo * INSIDE))
     return Papers(np.stack([portrait, *_by_direction(images, lights)]), basis)
 
 
 def papers_of_scan(relief: Relief) -> Papers:
     surface = relief.lit_surface
-    basis, _ = illumination_basis(Surface(surface.depth_px, surface.normals, surface.albedo * INSIDE))
+    basis, _ = illumination_basis(PixelSurface(surface.depth_px, surface.normals, surface.albedo * INSIDE))
     return Papers(render(surface, _SCAN_LIGHTS) + 0.1 * surface.albedo, basis, relief, scan_only=True)
 
 

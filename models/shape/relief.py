@@ -6,7 +6,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from models.illumination import rendering
+from models.illumination.rendering import PixelSurface
 from models.shape.range_image import FACE, MATCHERS_FRAME, SIZE, RangeImage, outline, sheet_surface
 from models.srgb import to_linear, to_srgb
 from models.surface import Surface
@@ -62,12 +62,12 @@ class Relief:
         )
 
     @cached_property
-    def lit_surface(self) -> rendering.Surface:
+    def lit_surface(self) -> PixelSurface:
         """The matchers' frame, as the illumination subspace is made from it."""
         slopes = self.shape.slopes()[MATCHERS_FRAME]
         normals = unit(-np.dstack([slopes, np.ones_like(slopes[..., 0])]))
         depth_px = -self.shape.depth_mm[MATCHERS_FRAME] / self.shape.rates_mm.mean()
-        return rendering.Surface(depth_px, normals, self.albedo[MATCHERS_FRAME])
+        return PixelSurface(depth_px, normals, self.albedo[MATCHERS_FRAME])
 
     def surface(self, zoom: int = 3) -> Surface:
         albedo = cv2.resize(self.albedo, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC)

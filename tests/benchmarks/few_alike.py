@@ -10,10 +10,10 @@ from random import Random
 
 from models.matching.held import holding
 from service.lab.recognition.open_set import fitted_rate
-from service.lab.recognition.progress import silently
 from service.lab.recognition.relit import relit_visitors
 from service.lab.recognition.visitors import labelled_sightings, visitor_of
 from service.pretrained.load import load_networks
+from tests.progress import silently
 
 DRAWS = 12
 MIXES = ((1, 100), (2, 100), (5, 100), (2, 2000), (18, 2000))

@@ -8,7 +8,3 @@ Item = TypeVar("Item")
 
 class Progress(Protocol):
     def __call__(self, items: Iterable[Item], description: str, /) -> Iterable[Item]: ...
-
-
-def silently(items: Iterable[Item], _description: str) -> Iterable[Item]:
-    return items

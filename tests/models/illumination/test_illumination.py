@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from models.illumination.rendering import Surface, hemisphere, render
+from models.illumination.rendering import PixelSurface, hemisphere, normals_of, render
 from models.illumination.stereo import photometric_stereo
 from models.illumination.subspace import compensate, illumination_basis, subspace_distance
 from models.vectors import unit
@@ -12,15 +12,19 @@ DOME = ((ACROSS - 32) ** 2 + (DOWN - 32) ** 2) / 150
 NOSE = -5 * np.exp(-((ACROSS - 32) ** 2 + (DOWN - 32) ** 2) / 50)
 
 
+def surface_of(depth_px, albedo):
+    return PixelSurface(depth_px, normals_of(depth_px), albedo)
+
+
 def face(seed):
-    return Surface.from_depth(DOME + NOSE, np.random.default_rng(seed).uniform(0.3, 0.9, (64, 64)))
+    return surface_of(DOME + NOSE, np.random.default_rng(seed).uniform(0.3, 0.9, (64, 64)))
 
 
 @pytest.mark.parametrize("axis", [0, 1])
 def test_a_wall_ten_high_casts_a_shadow_ten_long_at_45_degrees(axis):
     depth = np.where((ACROSS, DOWN)[axis] >= 40, -10.0, 0.0)
     light = np.array([[1 - axis, axis, -1]]) / np.sqrt(2)
-    image = render(Surface.from_depth(depth, np.ones((64, 64))), light)[0]
+    image = render(surface_of(depth, np.ones((64, 64))), light)[0]
     line = image[:, 32] if axis else image[32]
     assert line[34:38].max() == 0
     np.testing.assert_allclose(line[[*range(28), *range(42, 64)]], np.sqrt(0.5), atol=1e-6)

@@ -1,6 +1,6 @@
 from service.lab.ict import IctHeads
-from service.lab.recognition.progress import silently
 from service.lab.shape import ishiyama
+from tests.progress import silently
 
 
 def test_the_pose_experiment_in_small(data, networks, monkeypatch):

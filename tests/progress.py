@@ -1,0 +1,3 @@
+def silently(items, _description):
+    """In place of a progress bar."""
+    return items
