@@ -19,10 +19,13 @@ def plain_bands(images: np.ndarray) -> Bands:
 
 def compressed_bands(images: np.ndarray) -> Bands:
     """The 15 oriented bands, each squashed to about -1..1, so that a shadow's edge outweighs nothing."""
-    return [
-        np.tanh(band * (_COMPRESSION / (np.abs(band).mean(axis=1, keepdims=True) + 1e-6)))
-        for band in plain_bands(images)[1:]
-    ]
+    bands = plain_bands(images)[1:]
+    sizes = np.array([band.shape[1] for band in bands])
+    starts, together = np.cumsum(sizes) - sizes, np.hstack(bands)
+    typical = np.add.reduceat(np.abs(together), starts, axis=1) / sizes.astype(np.float32)
+    together *= np.repeat(_COMPRESSION / (typical + 1e-6), sizes, axis=1)
+    np.tanh(together, out=together)
+    return [together[:, start : start + size] for start, size in zip(starts, sizes, strict=True)]
 
 
 def standardise(features: np.ndarray) -> np.ndarray:
