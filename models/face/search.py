@@ -97,7 +97,7 @@ class PhotoSearch:
             favoured = evidence.mesh_log_odds + _UPRIGHT_LOG_ODDS * _is_upright(detection.box)
             if evidence.meets(bar) and favoured > best_log_odds:
                 best, best_log_odds = face, favoured
-            if _is_upright(detection.box) and evidence.meets(_BEYOND_DOUBT):
+            if detection is candidate and _is_upright(candidate.box) and evidence.meets(_BEYOND_DOUBT):
                 break
         return best
 
