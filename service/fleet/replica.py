@@ -9,6 +9,7 @@ from service.fleet.signing import parsed, unsigned
 from service.store import losses
 from service.store.directory import Directory
 from service.store.ledger import subject_of
+from service.store.vault import FACE_OF, PIN_OF
 
 FRESHNESS_WRITES = 10  # within the longest silence: enough to be exact, and few enough for an SD card
 
@@ -124,12 +125,12 @@ class Replica:
 
     def _row(self, entry: Entry, pictures: int | None) -> tuple[object, ...]:
         person, face, seal = entry.person, entry.face, self._directory.vault.seal
-        pins = entry.pins and seal(entry.pins.model_dump_json().encode(), f"PIN of {person.id}")
+        pins = entry.pins and seal(entry.pins.model_dump_json().encode(), PIN_OF(person.id))
         record = person.model_dump_json(exclude_defaults=True)
         start = (person.id, subject_of(person.uid), record, pins, face == "unchanged")
         if not isinstance(face, Face):
             return *start, *[None] * 5
-        embeddings = seal(face.embeddings, f"face of {person.id}")
+        embeddings = seal(face.embeddings, FACE_OF(person.id))
         return *start, face.model, face.views, embeddings, face.papers is not None, pictures
 
     def _put_in_force(self, page: Page, *, afresh: bool) -> None:

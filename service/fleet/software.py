@@ -1,36 +1,15 @@
-"""New software. The service cannot write its own code, so it leaves a request for a unit that runs as root.
-
-Root believes nothing in the service's folder: it checks the hub's signature against a key of its own, and
-its own copy of the archive against the signed digest, before it runs that release's installer.
-"""
+"""New software. The service cannot write its own code, so it leaves a request for `software_installer.py`."""
 
 import os
-import stat
-import subprocess
-import tarfile
-import tempfile
 from contextlib import suppress
 from pathlib import Path
-from typing import BinaryIO, Literal
+from typing import Literal
 
-from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 from pydantic import ValidationError
 
-from models.errors import Refusal, SetupError
+from models.errors import Refusal
 from service.files import write_atomically
-from service.fleet import signing
-from service.fleet.download import sha256_of
-from service.fleet.membership import read_membership
-from service.fleet.messages import Change, Command, Key, Wire
-from service.mqtt.topics import TO_DOOR
-from service.state import State
-
-INSTALLER = "systemd/install.sh"
-
-
-class Trust(Wire):
-    hub_public_key: Key
-    topic: str
+from service.fleet.messages import Wire
 
 
 class Outcome(Wire):
@@ -40,25 +19,33 @@ class Outcome(Wire):
     message: str = ""
 
 
-def _scratch_root() -> str:
+def scratch_root() -> str:
     """For a rehearsal, as with the installer's --root."""
     return os.environ.get("GATELIGHT_ROOT", "")
 
 
-def _home() -> Path:
-    return Path(f"{_scratch_root()}/opt/gatelight")
+def home() -> Path:
+    return Path(f"{scratch_root()}/opt/gatelight")
+
+
+def trust_file() -> Path:
+    return home() / "hub.json"
+
+
+def outcome_file() -> Path:
+    return home() / "software.json"
 
 
 def downloads_folder(state_folder: Path) -> Path:
     return state_folder / "fleet" / "downloads"
 
 
-def _request_file(state_folder: Path) -> Path:
+def request_file(state_folder: Path) -> Path:
     return state_folder / "fleet" / "software.request"
 
 
 def require_allowed() -> None:
-    if not (_home() / "hub.json").exists():
+    if not trust_file().exists():
         raise Refusal(
             "not_allowed",
             f"This door takes no software from its hub. To allow it, run on the door: {allow_command()}",
@@ -66,111 +53,14 @@ def require_allowed() -> None:
 
 
 def allow_command() -> str:
-    return f"sudo {_home()}/current/bin/gatelight software allow"
+    return f"sudo {home()}/current/bin/gatelight software allow"
 
 
 def request(state_folder: Path, verb: Literal["install", "undo"], subject: bytes) -> None:
-    write_atomically(_request_file(state_folder), verb.encode() + b" " + subject)
+    write_atomically(request_file(state_folder), verb.encode() + b" " + subject)
 
 
 def last_outcome() -> Outcome | None:
     with suppress(OSError, ValidationError):
-        return Outcome.model_validate_json((_home() / "software.json").read_bytes(), extra="ignore")
+        return Outcome.model_validate_json(outcome_file().read_bytes(), extra="ignore")
     return None
-
-
-def allow(state: State, command_topic: str) -> None:
-    if not (_home() / "current").exists():
-        raise SetupError("not_installed", f"There is no {_home()}/current. Install with {INSTALLER} first.")
-    trust = Trust(hub_public_key=read_membership(state).hub_public_key, topic=command_topic)
-    write_atomically(_home() / "hub.json", trust.model_dump_json().encode(), mode=0o644)
-
-
-def installer_in(archive: Path) -> str:
-    """Its path within the archive of a release."""
-    with suppress(tarfile.TarError, EOFError), tarfile.open(archive) as bundle:
-        for member in bundle:
-            if INSTALLER in (member.name, member.name.partition("/")[2]):
-                return member.name
-    raise Refusal(
-        "bad_release", f"{archive} is not a tar archive with {INSTALLER}. Make one with `git archive`."
-    )
-
-
-def apply_request(state_folder: Path) -> Outcome | None:
-    """None if there was nothing to do. Each command is installed once, and never after a later one."""
-    require_allowed()
-    try:
-        with _plain_file(_request_file(state_folder)) as stream:
-            verb, _, subject = stream.read(TO_DOOR["command"].size_bytes).partition(b" ")
-    except FileNotFoundError:
-        return None
-    last = last_outcome()
-    if verb == b"undo":
-        if last and last.state == "installed" and last.id.encode() == subject:
-            failure = _run_installer(_home() / "current" / INSTALLER, "--rollback")
-            return _record(
-                last.changed(state="undone", message=failure and f"Going back failed too: {failure}")
-            )
-        return None
-    command, change = _verified(subject)
-    outcome = Outcome(id=command.id, given_s=command.given_s, state="begun")
-    if last and command.given_s <= last.given_s and last != outcome:
-        return None
-    _record(outcome)
-    try:
-        failure = _install(downloads_folder(state_folder) / change.sha256, change)
-    except (OSError, tarfile.TarError, Refusal) as error:
-        failure = str(error)
-    return _record(outcome.changed(state="failed" if failure else "installed", message=failure))
-
-
-def _verified(signed: bytes) -> tuple[Command, Change]:
-    trust = Trust.model_validate_json((_home() / "hub.json").read_bytes())
-    with suppress(signing.Rejected):
-        key = Ed25519PublicKey.from_public_bytes(trust.hub_public_key)
-        command = signing.parsed(Command, signing.verified(key, trust.topic, signed))
-        if isinstance(command.action, Change) and command.action.kind == "software":
-            return command, command.action
-    raise Refusal(
-        "not_signed", f"The request is not from the allowed hub. After a new join, run: {allow_command()}"
-    )
-
-
-def _install(download: Path, change: Change) -> str:
-    with tempfile.TemporaryDirectory(dir=_home()) as scratch:
-        archive, source = Path(scratch, "release.tar"), Path(scratch, "source")
-        with _plain_file(download) as theirs, archive.open("wb") as ours:
-            while ours.tell() < change.size_bytes and (block := theirs.read(1 << 20)):
-                ours.write(block)
-        if sha256_of(archive) != change.sha256:
-            return "The archive is not the one that the hub signed."
-        installer = source / installer_in(archive)
-        source.mkdir()
-        subprocess.run(["tar", "--no-same-owner", "-xf", archive, "-C", source], check=False)
-        wheels = installer.parent.parent / "wheels"
-        return _run_installer(
-            installer, **({"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(wheels)} if wheels.is_dir() else {})
-        )
-
-
-def _run_installer(installer: Path, *options: str, **environment: str) -> str:
-    """Why it failed, or nothing."""
-    command = ["bash", str(installer), *options, *(["--root", _scratch_root()] if _scratch_root() else [])]
-    ran = subprocess.run(
-        command, env=os.environ | environment, stderr=subprocess.PIPE, stdout=2, text=True, check=False
-    )
-    return (ran.stderr[-1000:].strip() or "The installer failed.") if ran.returncode else ""
-
-
-def _record(outcome: Outcome) -> Outcome:
-    write_atomically(_home() / "software.json", outcome.model_dump_json().encode(), mode=0o644)
-    return outcome
-
-
-def _plain_file(path: Path) -> BinaryIO:
-    stream = os.fdopen(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb")
-    if not stat.S_ISREG(os.fstat(stream.fileno()).st_mode):
-        stream.close()
-        raise Refusal("bad_request", f"{path} is not a plain file. Remove it.")
-    return stream

@@ -17,7 +17,7 @@ from service.config.root import Config
 from service.fleet.download import sha256_of
 from service.fleet.messages import MAX_FILE_BYTES, Change
 from service.fleet.payloads import MANIFEST, read_settings
-from service.fleet.software import installer_in
+from service.fleet.software_installer import installer_in
 from service.hub.command_table import CommandTable
 from service.hub.keys import require_hub
 from service.pretrained.catalogue import CATALOGUE

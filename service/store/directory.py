@@ -13,7 +13,7 @@ from models.errors import Refusal
 from service.store import hours, losses
 from service.store.database import Database
 from service.store.ledger import Ledger, Revocation, subject_of
-from service.store.vault import Vault
+from service.store.vault import CROPS_OF, LIT_FACE_OF, PIN_OF, Vault
 
 Role = Literal["lone", "hub", "replica"]
 
@@ -194,7 +194,7 @@ class Directory:
         self.database.execute_many(
             "INSERT INTO pictures VALUES (?, ?, ?)",
             (
-                (row, seal(crops, f"crops of {person}"), papers and seal(papers, f"lit face of {person}"))
+                (row, seal(crops, CROPS_OF(person)), papers and seal(papers, LIT_FACE_OF(person)))
                 for row, (person, crops, papers) in enumerate(pictures, first)
             ),
         )
@@ -209,14 +209,14 @@ class Directory:
 
     def pins(self, person_id: str) -> Pins | None:
         sealed = self.database.value("SELECT hashes FROM pins WHERE person = ?", person_id)
-        return Pins.model_validate_json(self.vault.open(sealed, f"PIN of {person_id}")) if sealed else None
+        return Pins.model_validate_json(self.vault.open(sealed, PIN_OF(person_id))) if sealed else None
 
     def set_pins(self, person_id: str, pins: Pins | None) -> None:
         with self.transaction():
             if self.database.execute("DELETE FROM pins WHERE person = ?", person_id):
                 self._note_losses(self.person(person_id), [losses.PIN])
             if pins:
-                sealed = self.vault.seal(pins.model_dump_json().encode(), f"PIN of {person_id}")
+                sealed = self.vault.seal(pins.model_dump_json().encode(), PIN_OF(person_id))
                 self.database.execute("INSERT INTO pins VALUES (?, ?)", person_id, sealed)
             self.note_change([person_id])
 

@@ -18,6 +18,7 @@ import numpy as np
 
 from device.storage import StorageError
 from service.store.directory import Directory
+from service.store.vault import FACE_OF
 
 PLACES = 128  # in a run; the migration's trigger has the same number
 _PACKS_PER_READ, _PACKS_PER_COMMIT = 4, 100
@@ -127,7 +128,7 @@ class FacePacks:
         )
         batches = []
         for (model, has_papers, views, _), alike in groupby(rows, lambda row: row[:4]):
-            plain = {person: self._vault.open(sealed, f"face of {person}") for *_, person, sealed in alike}
+            plain = {person: self._vault.open(sealed, FACE_OF(person)) for *_, person, sealed in alike}
             flat = np.frombuffer(b"".join(plain.values()), "<f4")
             shape = len(plain), views, len(flat) // max(len(plain) * views, 1)
             batches.append(Batch(model, bool(has_papers), list(plain), flat.reshape(shape)))

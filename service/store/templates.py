@@ -10,6 +10,7 @@ import numpy as np
 from models.matching.template import Template
 from service.store.directory import Directory
 from service.store.face_packs import FacePacks
+from service.store.vault import CROPS_OF, FACE_OF, LIT_FACE_OF
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +33,7 @@ class Templates:
 
     def put_many(self, templates: Mapping[str, Template]) -> None:
         def row(person_id: str, template: Template) -> tuple[object, ...]:
-            sealed = self._vault.seal(template.embeddings.astype("<f4").tobytes(), f"face of {person_id}")
+            sealed = self._vault.seal(template.embeddings.astype("<f4").tobytes(), FACE_OF(person_id))
             return person_id, template.model, len(template.embeddings), template.papers is not None, sealed
 
         database = self._database
@@ -58,16 +59,16 @@ class Templates:
 
     def crops(self, person_id: str) -> bytes:
         sealed = self._database.value("SELECT crops FROM template_pictures WHERE person = ?", person_id)
-        return self._vault.open(sealed, f"crops of {person_id}") if sealed else b""
+        return self._vault.open(sealed, CROPS_OF(person_id)) if sealed else b""
 
     def papers(self, person_id: str) -> bytes | None:
         sealed = self._database.value("SELECT papers FROM template_pictures WHERE person = ?", person_id)
-        return self._vault.open(sealed, f"lit face of {person_id}") if sealed else None
+        return self._vault.open(sealed, LIT_FACE_OF(person_id)) if sealed else None
 
     def entry(self, person_id: str) -> Entry | None:
         sql = "SELECT model, views, has_papers, embeddings FROM templates WHERE person = ?"
         for model, views, has_papers, sealed in self._database.rows(sql, person_id):
-            flat = np.frombuffer(self._vault.open(sealed, f"face of {person_id}"), "<f4")
+            flat = np.frombuffer(self._vault.open(sealed, FACE_OF(person_id)), "<f4")
             return Entry(person_id, model, flat.reshape(views, len(flat) // max(views, 1)), bool(has_papers))
         return None
 

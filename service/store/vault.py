@@ -13,6 +13,12 @@ from service.store.database import Database
 
 KEY_BYTES, NONCE_BYTES = 32, 12
 
+# The purposes that are sealed for a person, given their ID. What is stored opens only under these words.
+FACE_OF = "face of {}".format
+LIT_FACE_OF = "lit face of {}".format
+CROPS_OF = "crops of {}".format
+PIN_OF = "PIN of {}".format
+
 
 class Vault:
     """The key is read on first use, so cards still open the door if it is lost."""

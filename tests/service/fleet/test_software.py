@@ -8,7 +8,7 @@ import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from models.errors import Refusal
-from service.fleet import signing, software
+from service.fleet import signing, software, software_installer
 from service.fleet.changes import Changes
 from service.fleet.download import Downloads, sha256_of
 from service.fleet.messages import Change, Chunk, Command
@@ -48,7 +48,7 @@ class Door:
         return signed
 
     def apply(self):
-        return software.apply_request(self.state.folder)
+        return software_installer.apply_request(self.state.folder)
 
     def verdict(self, status=WELL):
         changes = Changes(self.state, None)
@@ -65,7 +65,7 @@ def door(tmp_path, monkeypatch):
         door = Door(machine, network.add("front").site.state, HubKeys(network.hub.site).private)
         with pytest.raises(Refusal, match="software allow"):
             door.fetch(2)
-        software.allow(door.state, TOPIC)
+        software_installer.allow(door.state, TOPIC)
         yield door
 
 
