@@ -6,6 +6,7 @@ All but one are made-up people with a random embedding and a card. Times are ela
 """
 
 import itertools
+import resource
 import sys
 import time
 from functools import partial
@@ -45,6 +46,20 @@ def footprint(gatelight):
         print(f"{memory_mb(pid, 'Rss:'):.0f} MB resident, {memory_mb(pid, 'Pss:'):.0f} MB proportional")
 
 
+def one_more_person(gatelight, state, photo):
+    """With the gallery open here, as the face process has it."""
+    with Site(state, Config()) as site:
+        gallery = open_gallery(site)
+        load_ms = elapsed_ms(gallery.refresh)
+        blocks = resource.getrusage(resource.RUSAGE_CHILDREN).ru_oublock
+        gatelight("enrol", "one more", photo, "--consent")
+        written_kb = (resource.getrusage(resource.RUSAGE_CHILDREN).ru_oublock - blocks) * 512 / 1000
+        print(
+            f"  the gallery loads in {load_ms:.0f} ms; one more person writes {written_kb:.0f} kB,", end=" "
+        )
+        print(f"and an open gallery takes them in {elapsed_ms(gallery.refresh):.1f} ms")
+
+
 def main(people):
     with scratch_state() as state:
         with Site(state, Config()) as site:
@@ -68,6 +83,7 @@ def main(people):
         for _, (name, arguments) in itertools.product(range(3), commands.items()):
             times_ms[name].append(elapsed_ms(partial(gatelight, *arguments)))
         print("  " + ", ".join(f"{name} {min(times) / 1000:.2f} s" for name, times in times_ms.items()))
+        one_more_person(gatelight, state, photo)
         footprint(gatelight)
 
 
