@@ -46,18 +46,21 @@ def elapsed_ms(work: Callable[[], object]) -> float:
 
 def add_crowd(gallery: Gallery, people: int) -> None:
     """Made-up people with random embeddings, which cost a search as much as real ones."""
-    model = gallery.templates.entry(VISITOR)
-    if model is None:
+    visitor = gallery.templates.entry(VISITOR)
+    if visitor is None:
         return
     rng, directory = np.random.default_rng(0), gallery.site.directory
     for first in range(0, people, _PEOPLE_PER_COMMIT):
+        numbers = range(first, min(first + _PEOPLE_PER_COMMIT, people))
+        crowd = [Person(id=f"{number:06}", cards=(str(number + 1),)) for number in numbers]
+        vectors = rng.standard_normal((len(crowd), 1, visitor.embeddings.shape[1]), np.float32)
+        vectors /= np.linalg.norm(vectors, axis=-1, keepdims=True)
+        faces = {
+            one.id: Template(visitor.model, own, b"", None) for one, own in zip(crowd, vectors, strict=True)
+        }
         with directory.transaction():
-            for number in range(first, min(first + _PEOPLE_PER_COMMIT, people)):
-                vector = rng.standard_normal((1, model.embeddings.shape[1]), np.float32)
-                person = Person(id=f"{number:06}", cards=(str(number + 1),))
-                directory.put_person(person)
-                template = Template(model.model, vector / np.linalg.norm(vector), b"", None)
-                gallery.templates.put(person.id, template)
+            directory.put_people(crowd)
+            gallery.templates.put_many(faces)
 
 
 def enrol_visitor(gallery: Gallery) -> Capture:
