@@ -37,7 +37,7 @@ from tests.models.face.portraits import hopper, pasted
 
 YUNET = "face_detection_yunet_2023mar_int8bq.onnx"
 PEOPLE, FRAMES = 100, 100
-FILE_COUNTS = (1, 100, 1000)
+RUNS_BY_FILE_COUNT = {1: 5, 100: 3, 1000: 1}  # the best run counts
 
 
 def portraits():
@@ -99,16 +99,15 @@ def race_frames(gallery, worker, probes):
 
 
 def race_files(gatelight, worker, probes):
-    for count in FILE_COUNTS:
+    for count, repeats in RUNS_BY_FILE_COUNT.items():
         files = [probes[number % len(probes)] for number in range(count)]
         runs = {"ours": partial(gatelight, "identify", *files, code=None)}
-        for peer in PEERS if count < FILE_COUNTS[-1] else ["opencv"]:
+        for peer in PEERS if count < max(RUNS_BY_FILE_COUNT) else ["opencv"]:
             runs[peer] = partial(
                 subprocess.run, worker(peer, "files", *files), check=True, capture_output=True
             )
-        best_ms = {
-            name: min(elapsed_ms(run) for _ in range(5 if count == 1 else 1)) for name, run in runs.items()
-        }
+        rounds = [{name: elapsed_ms(run) for name, run in runs.items()} for _ in range(repeats)]
+        best_ms = {name: min(times_ms[name] for times_ms in rounds) for name in runs}
         report(f"A whole command on {count} files", best_ms.pop("ours"), best_ms)
 
 
