@@ -18,10 +18,11 @@ _LENGTH_BYTES = 4
 _PNG_SIZE = slice(16, 24)
 
 
-def pack_crops(crops: Sequence[np.ndarray]) -> bytes:
+def pack_crops(crops: Sequence[np.ndarray], outlines: np.ndarray | None = None) -> bytes:
+    """The outlines are the crops' own, unless they are given."""
     files = [cv2.imencode(".png", crop[..., ::-1])[1].tobytes() for crop in crops]
-    outlines = _pack_outlines(np.stack([outline_of(crop) for crop in crops]))
-    return outlines + b"".join(len(file).to_bytes(_LENGTH_BYTES, "little") + file for file in files)
+    head = _pack_outlines(np.stack([outline_of(crop) for crop in crops]) if outlines is None else outlines)
+    return head + b"".join(len(file).to_bytes(_LENGTH_BYTES, "little") + file for file in files)
 
 
 def without_pictures(packed: bytes) -> bytes:

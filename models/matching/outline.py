@@ -6,7 +6,9 @@ An embedder counts the outline as identity, so strangers who share one score hig
 import cv2
 import numpy as np
 
-from models.face.align import CROP_SIZE
+from models.face.align import CROP_SIZE, embedding_crop
+from models.sighting import Sighting
+from models.srgb import luminance, to_linear
 
 _SIDE = 28
 _CELLS = 7
@@ -23,6 +25,10 @@ _POOL = cv2.resize(
 )
 _CHANNELS = np.ones(3, np.float32)
 
+_FEATURES = np.s_[40:96, 32:80]
+_NEAR_SHARE = 0.25  # of the screen's part in lighting the face; what has less is far behind it
+_STREAKS = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (11, 11))  # that a sway leaves along distant edges
+
 
 def outline_of(crop: np.ndarray) -> np.ndarray:
     """(OUTLINE_BYTES,) int8. Angles are doubled, so that dark on light is the same edge as light on dark."""
@@ -35,8 +41,19 @@ def outline_of(crop: np.ndarray) -> np.ndarray:
     return np.asarray(np.rint(127 * cells), np.int8).ravel()
 
 
-def likeness(outline: np.ndarray, others: np.ndarray) -> float:
-    """The highest cosine with (K, OUTLINE_BYTES) others: about 0.35 by chance, and 0.9 for one outline."""
-    one, many = outline.astype(np.float32), others.astype(np.float32)
-    lengths = np.sqrt((many * many).sum(axis=1) * (one @ one))
-    return float((many @ one / np.maximum(lengths, 1)).max())
+def outlines_of(sighting: Sighting, crop: np.ndarray) -> np.ndarray:
+    """The crop's; and in the screen's light also the head's alone, as a busy background hides an outline."""
+    if sighting.screen_light is None:
+        return outline_of(crop)[None]
+    lit = cv2.blur(embedding_crop(sighting.screen_light.images.sum(axis=0), sighting.face), (3, 3))
+    seen = cv2.blur(luminance(to_linear(crop)), (3, 3))
+    near = lit * seen[_FEATURES].mean() > _NEAR_SHARE * seen * lit[_FEATURES].mean()
+    head = cv2.morphologyEx(near.astype(np.uint8), cv2.MORPH_OPEN, _STREAKS)
+    return np.stack([outline_of(crop), outline_of(crop * head[..., None])])
+
+
+def likeness(outlines: np.ndarray, others: np.ndarray) -> float:
+    """The highest cosine between two sets of outlines: about 0.35 by chance, and 0.9 for one outline."""
+    ours, theirs = (np.atleast_2d(each).astype(np.float32) for each in (outlines, others))
+    lengths = np.sqrt(np.outer((ours * ours).sum(axis=1), (theirs * theirs).sum(axis=1)))
+    return float((ours @ theirs.T / np.maximum(lengths, 1)).max())

@@ -8,7 +8,7 @@ import numpy as np
 from models.face.align import embedding_crop
 from models.matching.crops import is_grey
 from models.matching.embedder import Embedder
-from models.matching.outline import outline_of
+from models.matching.outline import outlines_of
 from models.matching.pairing import AT_THE_TERMINAL, COLOUR_PHOTO, GREY_PHOTO, PairingRange
 from models.matching.papers import normal_face
 from models.matching.texture import signature
@@ -18,7 +18,7 @@ from models.sighting import Sighting
 @dataclass(frozen=True, eq=False)
 class Probe:
     vector: np.ndarray  # the embedding; without an embedder, the signature
-    outline: np.ndarray
+    outlines: np.ndarray
     pairings: PairingRange
     seen: Sighting | np.ndarray  # or only its normalised face
 
@@ -35,7 +35,8 @@ class Probe:
 def make_probe(sighting: Sighting, embedder: Embedder | None) -> Probe:
     crop = embedding_crop(sighting.portrait, sighting.face)
     vector = embedder.embed(crop) if embedder else signature(normal_face(sighting)[None])
-    return Probe(vector, outline_of(crop), pairings_of(crop, sighting.screen_light is not None), sighting)
+    pairings = pairings_of(crop, sighting.screen_light is not None)
+    return Probe(vector, outlines_of(sighting, crop), pairings, sighting)
 
 
 def pairings_of(crop: np.ndarray, screen_lit: bool) -> PairingRange:

@@ -137,7 +137,7 @@ class Ranker:
     def _pairing(self, probe: Probe, people: set[str]) -> Pairing:
         """One for the whole shortlist, so that a shared outline never reorders it. Unknown is the worst."""
         stored = (unpack_outlines(self._pictures.crops(person)) for person in people)
-        return probe.pairings.at(max(1 if own is None else likeness(probe.outline, own) for own in stored))
+        return probe.pairings.at(max(1 if own is None else likeness(probe.outlines, own) for own in stored))
 
     def _by_papers(self, probe: Probe, people: list[str]) -> dict[str, float]:
         # Always the same few, so that they stay prepared.

@@ -6,10 +6,9 @@ import numpy as np
 
 from models.contourlet.subspace import Subspace
 from models.matching.calibration import threshold
-from models.matching.crops import unpack_crops
+from models.matching.crops import unpack_crops, unpack_outlines
 from models.matching.embedder import Embedder, tail_of
 from models.matching.normalise import SIZE
-from models.matching.outline import outline_of
 from models.matching.papers import Papers
 from models.matching.probe import Probe, make_probe, pairings_of
 from models.matching.ranking import Candidate, Pictures, Ranker
@@ -71,9 +70,11 @@ class Recogniser:
         """The enrolled people who look like this enrolment, the likeliest first."""
         needed = threshold(_SAME_FACE_RATE, self._ranker.comparisons() * len(template.embeddings))
         face = Papers.unpack(template.papers).views[0] if template.papers else np.zeros((SIZE, SIZE), "f4")
+        crops, outlines = unpack_crops(template.crops), unpack_outlines(template.crops)
+        assert outlines is not None
         probes = [
-            Probe(vector, outline_of(crop), pairings_of(crop, template.papers is not None), face)
-            for vector, crop in zip(template.embeddings, unpack_crops(template.crops), strict=False)
+            Probe(vector, outlines, pairings_of(crop, template.papers is not None), face)
+            for vector, crop in zip(template.embeddings, crops, strict=False)
         ]
         allowance = needed - threshold(_SAME_FACE_RATE, 1)
         found = [one for probe in probes for one in self._ranker.rank(probe, allowance, least=needed)]

@@ -1,6 +1,6 @@
 """What is kept of a person's face. Nothing in it depends on a trained basis."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import reduce
 
@@ -11,9 +11,9 @@ from models.errors import Refusal
 from models.face.align import embedding_crop
 from models.matching.calibration import Tail, papers_evidence
 from models.matching.comparison import Enrolled, papers_scores
-from models.matching.crops import pack_crops, unpack_crops
+from models.matching.crops import pack_crops, unpack_crops, unpack_outlines
 from models.matching.embedder import Embedder, tail_of
-from models.matching.outline import likeness, outline_of
+from models.matching.outline import likeness, outline_of, outlines_of
 from models.matching.papers import Papers, papers_of, papers_of_scan
 from models.matching.probe import pairings_of
 from models.matching.texture import signature
@@ -54,10 +54,11 @@ def make_template(
     looks = [Papers.unpack(earlier.papers)] if earlier and earlier.papers else []
     known = len(crops if embedder else looks)
     crops += [embedding_crop(sighting.portrait, sighting.face) for sighting in sightings]
+    outlines = _outlines(earlier, sightings, crops[-len(sightings) :])
     looks += [papers_of(seen, seen.screen_light) for seen in sightings if seen.screen_light]
     looks += [papers_of_scan(scan) for scan in dict.fromkeys(seen.scan for seen in sightings) if scan]
     papers = reduce(lambda old, new: new.joined(old), looks).pack() if looks else None
-    kept = sorted({crop.tobytes(): place for place, crop in enumerate(crops)}.values())[-MAX_VIEWS:]
+    kept = _newest(crops, MAX_VIEWS)
 
     if embedder is None:
         embeddings = _signature(papers)
@@ -67,13 +68,26 @@ def make_template(
         screen_lit = all(seen.screen_light for seen in sightings) and not (earlier and not earlier.papers)
         _require_one_person(_alike_by_embeddings(crops, embeddings, tail_of(embedder), screen_lit), known)
         embeddings = embeddings[kept]
-    return Template(model_name(embedder), embeddings, pack_crops([crops[place] for place in kept]), papers)
+    packed = pack_crops([crops[place] for place in kept], outlines)
+    return Template(model_name(embedder), embeddings, packed, papers)
 
 
 def rebuild(template: Template, embedder: Embedder | None) -> Template:
     """The same enrolment for another model."""
     embeddings = _embed(unpack_crops(template.crops), embedder) if embedder else _signature(template.papers)
     return Template(model_name(embedder), embeddings, template.crops, template.papers)
+
+
+def _outlines(earlier: Template | None, sightings: Sequence[Sighting], crops: list[np.ndarray]) -> np.ndarray:
+    """The newest, and enough for every view that is kept. A capture's cannot be made again from its crop."""
+    stored = unpack_outlines(earlier.crops) if earlier else None
+    outlines = np.concatenate([*([] if stored is None else [stored]), *map(outlines_of, sightings, crops)])
+    return outlines[_newest(outlines, 2 * MAX_VIEWS)]
+
+
+def _newest(pictures: Iterable[np.ndarray], most: int) -> list[int]:
+    """The places of the last ones, with each counted once."""
+    return sorted({picture.tobytes(): place for place, picture in enumerate(pictures)}.values())[-most:]
 
 
 def _embed(crops: Sequence[np.ndarray], embedder: Embedder) -> np.ndarray:
@@ -91,7 +105,7 @@ def _alike_by_embeddings(
     outlines, evidence = np.stack([outline_of(crop) for crop in crops]), embeddings @ embeddings.T
     pairings = [pairings_of(crop, screen_lit) for crop in crops]
     for one, other in np.ndindex(evidence.shape):
-        pairing = pairings[one].at(likeness(outlines[one], outlines[other, None]))
+        pairing = pairings[one].at(likeness(outlines[one], outlines[other]))
         evidence[one, other] = tail.evidence(float(evidence[one, other]), tail.prior(pairing))
     return np.asarray(np.maximum(evidence, evidence.T))
 

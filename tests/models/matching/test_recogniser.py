@@ -1,9 +1,13 @@
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from models.matching.basis import MIN_TRAINING_PEOPLE, train_basis
+from models.matching.crops import unpack_outlines
 from models.matching.held import holding
+from models.matching.outline import likeness
+from models.matching.probe import make_probe
 from models.matching.template import make_template
 from models.photometry.analysis import analyse
 from service.capture_folder import read_capture
@@ -75,6 +79,29 @@ def relit(data, networks):
         return next(filter(None, (visit(surface, networks.finder, lux, lux + turn) for turn in range(5))))
 
     return [[first_live(one, lux) for lux in (30, 200)] for one in surfaces]
+
+
+def before_blinds(sighting, axis):
+    """The screen's light does not reach them."""
+    lit = sighting.screen_light.images.sum(axis=0)
+    slats = np.indices(lit.shape)[axis] // round(sighting.face.eye_gap_px / 5) % 2
+    behind = lit < 0.1 * np.quantile(lit, 0.9)
+    portrait = np.where(behind[..., None], 40 + 120 * slats[..., None], sighting.portrait).astype(np.uint8)
+    return replace(sighting, portrait=portrait)
+
+
+def test_a_busy_background_does_not_hide_a_shared_outline(data, networks):
+    enrolment, stranger = (
+        analyse(read_capture(data / "captures" / name), networks.finder).sighting
+        for name in ("b01-enrol", "b02-office")
+    )
+    embedder, photo = networks.embedder, replace(enrolment, screen_light=None)
+    captured = make_template([before_blinds(enrolment, 0)], embedder)
+    added_to = make_template([replace(before_blinds(enrolment, 0), screen_light=None)], embedder, captured)
+    as_seen, _ = outlines = make_probe(before_blinds(stranger, 1), embedder).outlines
+    for template in (make_template([photo], embedder), captured, added_to):
+        stored = unpack_outlines(template.crops)
+        assert likeness(as_seen, stored) < 0.6 < 0.8 < likeness(outlines, stored)
 
 
 def test_newcomers_and_strangers_before_and_after_training(relit, embedder):
