@@ -21,11 +21,12 @@ _LOOKALIKE = 3.5  # someone above this evidence is no sample of strangers
 _STANDS_OUT = 0.1  # the chance that anyone in a uniform crowd would score so high
 _ALIKE_PER_STANDOUT = 2  # the rest of the visitor's kind score within the crowd
 
-# Strangers' correlations by the papers' methods, in the worst case measured: relit faces and no basis.
+# Strangers' correlations by the papers' methods, on the bench's relit faces with no basis.
 _PAPERS_MEAN = 0.19
 _PAPERS_ONE_IN_100 = 0.325
 _PAPERS_PER_DECADE = 0.045
 _PAPERS_FLOOR = 0.15  # their spread goes as their mean plus this
+_CLEAN_PICTURES_GAIN = 0.05  # the worst case: little noise, and no basis or one trained on other faces
 
 # The papers' methods fail with pose and expression, so beside an embedding only their agreement counts.
 _AGREEMENT_FROM = 2.5
@@ -100,9 +101,9 @@ def alike_people(runners_up: Sequence[float], comparisons: int) -> int:
 def papers_evidence(correlation: float, cohort: Sequence[float] = ()) -> float:
     """When the papers decide alone. `cohort` is the same visitor's correlations with some other people.
 
-    A low cohort never lowers the bar: whatever their mean, the closest strangers of every set score alike.
+    A low cohort never lowers the bar: whatever their mean, a few others may share the visitor's look.
     """
-    return _exponential_evidence(min(correlation, _against(correlation, cohort)))
+    return _exponential_evidence(min(correlation - _CLEAN_PICTURES_GAIN, _against(correlation, cohort)))
 
 
 def agreement(correlation: float, cohort: Sequence[float] = ()) -> float:
@@ -112,7 +113,7 @@ def agreement(correlation: float, cohort: Sequence[float] = ()) -> float:
 
 
 def _against(correlation: float, cohort: Sequence[float]) -> float:
-    """The correlation that it would be among the worst case's strangers."""
+    """The correlation that it would be among the bench's strangers."""
     mean = _blend(_PAPERS_MEAN, max(median(cohort or [0]), 0), len(cohort), _PEOPLE_FOR_MEAN)
     return correlation * (_PAPERS_MEAN + _PAPERS_FLOOR) / (mean + _PAPERS_FLOOR)
 

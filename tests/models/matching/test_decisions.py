@@ -167,6 +167,10 @@ def test_without_an_embedder_a_cohort_can_raise_the_bar_but_not_lower_it():
     assert papers_evidence(0.43, [0.3] * 8) < papers_evidence(0.43, [0.05] * 8) == papers_evidence(0.43)
 
 
+def test_the_closest_strangers_in_clean_captures_do_not_pass_by_the_papers_alone():
+    assert papers_evidence(0.46) < threshold(1e-4, 1) < papers_evidence(0.5)
+
+
 def test_a_heavy_tail_stretches_the_fit():
     plain = crowd(1500, 0.1, 0)
     families = unit(plain + 0.8 * crowd(300, 0, 1).repeat(5, axis=0))
