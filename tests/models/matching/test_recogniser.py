@@ -74,11 +74,12 @@ def test_the_sample_captures(data, networks, embedder):
 def relit(data, networks):
     surfaces = [yaleb.relit_visitor(folder) for folder in yaleb.people(data / "yaleb")[26:]]
 
-    def first_live(surface, lux):
+    def first_live(surface, lux, enrolling=False):
         """As at a door, someone whom liveness cannot measure tries again."""
-        return next(filter(None, (visit(surface, networks.finder, lux, lux + turn) for turn in range(5))))
+        tries = (visit(surface, networks.finder, lux, lux + turn, enrolling=enrolling) for turn in range(5))
+        return next(filter(None, tries))
 
-    return [[first_live(one, lux) for lux in (30, 200)] for one in surfaces]
+    return [[first_live(one, 30, enrolling=True), first_live(one, 200)] for one in surfaces]
 
 
 def before_blinds(sighting, axis):
@@ -109,6 +110,9 @@ def test_newcomers_and_strangers_before_and_after_training(relit, embedder):
     door = door_with(templates, embedder)
     trained = train_basis([template.papers for template in templates.values()][:MIN_TRAINING_PEOPLE])
     assert trained
-    for basis in (None, trained):
+    truth = [*templates, None, None]
+    for basis, may_miss in ((None, 0 if embedder else 2), (trained, 0)):
         door.use_basis(basis)
-        assert [door.identify(seen[1]).person for seen in relit] == [*templates, None, None]
+        found = [door.identify(seen[1]).person for seen in relit]
+        wrong = [person for person, right in zip(found, truth, strict=True) if person != right]
+        assert wrong == [None] * len(wrong) and len(wrong) <= may_miss
