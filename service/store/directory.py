@@ -174,8 +174,8 @@ class Directory:
         revision = self.note_change()
         self.database.set_setting("faces_revision", revision)
         self.database.execute("INSERT OR REPLACE INTO changes SELECT id, ? FROM people", revision)
-        for table in ("basis", "face_packs", "people"):
-            self.database.execute(f"DELETE FROM {table}")
+        for table in ("basis", "face_packs", "picture_owners", "face_places", "cards", "templates", "people"):
+            self.database.execute(f"DELETE FROM {table}")  # in this order, as cascades go row by row
 
     def remove_face(self, person_id: str) -> None:
         """With any basis that was trained on it."""
