@@ -14,7 +14,8 @@ from models.photometry.analysis import Analysis
 from models.photometry.budget import MIN_SHARE
 from models.photometry.lighting import lit_area
 from models.photometry.measure import Measures
-from models.photometry.verdict import MAX_BETTER_ORDER, MAX_GLOSSY, MIN_DEPTH
+from models.photometry.solidity import MIN_DEPTH, MIN_OUTER_SIGMAS
+from models.photometry.verdict import MAX_BETTER_ORDER, MAX_GLOSSY
 from models.sighting import Sighting
 from models.srgb import to_linear, to_srgb
 from models.verdicts import Liveness
@@ -133,7 +134,7 @@ def _slope_picture(slopes: np.ndarray) -> np.ndarray:
 
 def _findings(measures: Measures) -> list[tuple[str, str]]:
     depth, error = measures.relief.whole
-    around = measures.zones.around
+    outer = measures.zones.outer
     code = {True: "is the one shown", False: "is not the one shown", None: "none in these patterns"}
     findings = [
         ("Screen's light", f"{measures.share:.1%} of the light on the face; needs {MIN_SHARE:.1%}"),
@@ -151,8 +152,7 @@ def _findings(measures: Measures) -> list[tuple[str, str]]:
         ("Mirror", f"{measures.glossy:.0%} of the face mirrors the screen; at most {MAX_GLOSSY:.0%}"),
         ("Relief", f"{depth:.2f} ± {error:.2f} of a face's; needs {MIN_DEPTH:.2f}, clear of the noise"),
         (
-            "Round the nose",
-            f"{around.by_screen.value:.2f} ± {around.by_screen.error:.2f} of a face's; "
-            f"{around.by_room.value:.1%} of shading from the room; a print has neither",
+            "Brows, cheeks",
+            f"{outer.value:.2f} ± {outer.error:.2f} of a face's; needs {MIN_OUTER_SIGMAS * outer.error:.2f}",
         ),
     ]

@@ -17,6 +17,7 @@ from drivers.sim.surface import (
     X_PX,
     Surface,
     Video,
+    blurred,
     oval,
     rectangle,
 )
@@ -29,6 +30,8 @@ FACE_ON_SCREEN = 0.3  # of a tablet's white
 PHONE_WIDTH_MM = 75.0
 BEHIND_PRINT_MM = 25.0  # the nose keeps the eyes this far behind the paper
 BESIDE_MM = 165.0
+# Down the canvas: the crown, forehead, brow, both lids, cheekbone, chin and neck; and how far back each lies.
+_PROFILE_ROWS, _PROFILE_BROWS = (0, 100, 135, 160, 172, 210, 290, 367), (3, 0.4, 0, 1, 1, 0, 1, 3.7)
 
 
 def paper_print(face: Surface, bend_mm: float = 0.0, glossy: bool = False) -> Surface:
@@ -38,6 +41,17 @@ def paper_print(face: Surface, bend_mm: float = 0.0, glossy: bool = False) -> Su
     )
     albedo = np.clip(_photo(face) + INK, 0, PAPER)
     return Surface(albedo, rectangle(1), depth_mm, is_sheet=True, sheen=0.15 if glossy else 0.01)
+
+
+def folded_across(sheet: Surface, brow_mm: float) -> Surface:
+    """The sheet with level folds in place of its bend: a face's profile, whose brow stands this far out."""
+    profile = np.interp(np.arange(HEIGHT), _PROFILE_ROWS, _PROFILE_BROWS)
+    return replace(sheet, depth_mm=blurred(np.repeat(brow_mm * profile[:, None], WIDTH, axis=1), 4))
+
+
+def with_hole(sheet: Surface, hole: np.ndarray) -> Surface:
+    """`hole` is (H, W), and 1 where the sheet is cut away."""
+    return replace(sheet, cover=sheet.cover * (1 - hole))
 
 
 def tablet(shown: Surface | Capture, nits: float = 300.0) -> Surface:
@@ -64,9 +78,10 @@ def behind_cut_out(
 ) -> tuple[Actor, Actor]:
     """A living face that looks through the eye holes of a print."""
     sheet = paper_print(photo_of, bend_mm, glossy)
-    holes = sum(oval((x, y), (26, 14)) for x, y in EYES_PX)
+    for x, y in EYES_PX:
+        sheet = with_hole(sheet, oval((x, y), (26, 14)))
     nearer = 1 - BEHIND_PRINT_MM / live.distance_mm
-    sheet = replace(sheet, cover=sheet.cover * (1 - holes), mm_per_px=sheet.mm_per_px * nearer)
+    sheet = replace(sheet, mm_per_px=sheet.mm_per_px * nearer)
     x, y = live.offset_mm
     return live, replace(
         live, surface=sheet, distance_mm=live.distance_mm * nearer, offset_mm=(x * nearer, y * nearer)

@@ -7,27 +7,22 @@ import numpy as np
 from models.capture import Capture, Optics, Screen, Shot
 from models.face.face import Face
 from models.face.finder import FaceFinder
-from models.face.geometry import box_px, head_turn_deg
 from models.photometry.budget import MIN_SHARE
 from models.photometry.colour_code import CODED_PATTERNS, bits_shown
-from models.photometry.crop import grey
 from models.photometry.eyes import eyes_are_closed
-from models.photometry.lighting import light_axes, light_lux, lit_area
+from models.photometry.lighting import light_lux, lit_area
 from models.photometry.measure import Measures, measure
-from models.photometry.portrait import pixel_noise, portrait
+from models.photometry.portrait import sighting_of
 from models.photometry.reasons import REASONS
-from models.photometry.separate import design_for
+from models.photometry.showing import showing_of
 from models.photometry.steady import steady
+from models.photometry.subject import find_subject, obstacle_to
 from models.photometry.track import Track
 from models.photometry.verdict import judge
-from models.sighting import ScreenLight, Sighting
-from models.srgb import luminance, to_linear, to_srgb
+from models.sighting import Sighting
 from models.verdicts import Liveness
 
-MIN_EYE_GAP_PX = 28
-_MAX_TURN_DEG = 30
 _MAX_TURNING_RAD, _NOTABLE_TURNING_RAD = 0.12, 0.025  # in the course of a capture
-_MAX_OUTSIDE_GAPS = 0.35
 _MIN_UNCLIPPED = 0.6
 _MAX_LOOKS = 4  # lit frames in which a face is sought before giving up
 
@@ -56,7 +51,7 @@ class Analyser:
 
     def __init__(self, screen: Screen, camera: Optics, finder: FaceFinder, face: Face | None = None) -> None:
         """`face` is where the visitor was just seen; without it, the largest face is taken."""
-        self._screen, self._camera, self._finder, self._hint = screen, camera, finder, face
+        self._screen, self._camera, self._finder, self._last_seen = screen, camera, finder, face
         self._waiting: list[Shot] = []
         self._track: Track | None = None
         self._obstacle = "too_few_directions"  # why there is no track; so far, no frame has been lit
@@ -86,67 +81,35 @@ class Analyser:
 
     def _start(self, shot: Shot) -> None:
         self._looks += 1
-        face = self._find(shot)
-        self._obstacle = _obstacle(face, shot.pixels.shape)
+        face = find_subject(shot.pixels, self._camera.transfer, self._finder, self._last_seen)
+        self._obstacle = obstacle_to(face, shot.pixels.shape)
         if face and not self._obstacle:
             self._track = Track(shot, face, self._camera)
             for earlier in self._waiting:
                 self._track.add(earlier)
             self._waiting.clear()
 
-    def _find(self, shot: Shot) -> Face | None:
-        """In the frame as a camera's automatic exposure would have shown it."""
-        transfer, full_scale = self._camera.transfer, np.iinfo(shot.pixels.dtype).max
-        brightest = np.quantile(to_linear(shot.pixels[::8, ::8, 1], transfer), 0.98)
-        gain = np.clip(0.4 / (brightest + 1e-6), 1, 30)
-        levels = np.arange(full_scale + 1, dtype=shot.pixels.dtype)
-        rgb = to_srgb(to_linear(levels, transfer) * gain).take(shot.pixels)
-        if self._hint:
-            return self._finder.track(rgb, self._hint)
-        return next(iter(self._finder.near_faces(rgb)), None)
-
     def _weigh(self, track: Track, usable: np.ndarray) -> Analysis:
         slots, surface = track.slots, track.surface
         patterns = [slot.pattern for slot in slots]
+        pictures, rooms = np.array([slot.picture for slot in slots]), np.array([slot.room for slot in slots])
         times_s = np.array([np.mean(slot.times_s) for slot in slots])
-        pictures = np.array([slot.picture_sum / len(slot.times_s) for slot in slots])
-        rooms = np.array([slot.room_sum / len(slot.times_s) for slot in slots])
-
-        coloured = np.array(
-            [light_lux(p, self._screen, self._camera.offset_mm, track.position_mm) for p in patterns]
-        )
-        skin_colour = surface.cells(pictures.mean(axis=0))[usable].mean(axis=0) + 1e-9
-        lux = grey(coloured.transpose(0, 2, 1) * skin_colour) / grey(skin_colour)
-        if not lux.any():
-            return _stopped("too_few_directions")
-        axes = light_axes(lux)
-        is_lit = lux.any(axis=1)
-        typical_lux = float((lux @ axes[0])[is_lit].mean())
-        lights = lux @ axes.T / typical_lux
-        design = design_for(lights, times_s)
-        if design is None:
+        colour_lux = [light_lux(p, self._screen, self._camera.offset_mm, track.position_mm) for p in patterns]
+        skin_rgb = surface.cells(pictures.mean(axis=0))[usable].mean(axis=0) + 1e-9
+        showing = showing_of(patterns, times_s, np.array(colour_lux), skin_rgb)
+        if showing is None:
             return _stopped("too_few_directions")
 
         steadied = steady(pictures, rooms, np.array([lit_area(pattern) for pattern in patterns]), surface)
-        measures = measure(steadied, patterns, lights, times_s, design, usable, surface, axes)
+        measures = measure(steadied, showing, surface, usable, track.gap_rad)
         reason = judge(measures)
         if reason in ("flat", "partly_flat") and track.turn_rad > _NOTABLE_TURNING_RAD:
             reason = "moved"  # turning in the room's light can undo the screen's shading
-
-        lit = steadied.pictures[is_lit].mean(axis=0)
-        if is_lit.all():
-            room = lit - np.tensordot(design.frontal.astype(np.float32), steadied.pictures, 1)
-        else:
-            room = steadied.pictures[~is_lit].mean(axis=0)
-        images = luminance(steadied.pictures[is_lit]) - luminance(room)
-        noise = pixel_noise(images, surface)
-        picture = portrait(lit, room, coloured.sum(axis=0) @ axes[0], noise, surface)
-        face = self._finder.track(picture, surface.face) or surface.face
-        seen = Sighting(picture, face, ScreenLight(images, lux[is_lit], noise))
-        if reason == "live" and eyes_are_closed(picture, face):
+        seen = sighting_of(steadied.pictures, showing, surface, self._finder)
+        if reason == "live" and eyes_are_closed(seen.portrait, seen.face):
             reason = "eyes_closed"
         liveness, message = REASONS[reason]
-        room_lux = typical_lux * (1 / min(max(measures.share, MIN_SHARE / 10), 1.0) - 1)
+        room_lux = showing.typical_lux * (1 / min(max(measures.share, MIN_SHARE / 10), 1.0) - 1)
         sighting = seen if liveness is Liveness.LIVE else None
         return Analysis(liveness, reason, message, sighting, room_lux, track.position_mm, measures, seen)
 
@@ -154,16 +117,3 @@ class Analyser:
 def _stopped(reason: str) -> Analysis:
     liveness, message = REASONS[reason]
     return Analysis(liveness, reason, message)
-
-
-def _obstacle(face: Face | None, frame_shape: tuple[int, ...]) -> str:
-    """Why this face cannot be measured, or nothing."""
-    if face is None:
-        return "no_face"
-    if face.eye_gap_px < MIN_EYE_GAP_PX:
-        return "too_far"
-    left, top, right, bottom = box_px(face)
-    outside_px = max(-left, -top, right - frame_shape[1], bottom - frame_shape[0])
-    if outside_px > _MAX_OUTSIDE_GAPS * face.eye_gap_px:
-        return "off_centre"
-    return "turned_away" if max(map(abs, head_turn_deg(face))) > _MAX_TURN_DEG else ""

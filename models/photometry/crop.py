@@ -11,9 +11,8 @@ from models.face.face import Face
 from models.srgb import to_linear
 
 _MIN_EYE_GAP_PX = 38  # after binning; the embedding network sees 35
-_REACH = np.array(
-    [[-1.65, -1.55], [1.65, 2.15]]
-)  # from between the eyes, in eye gaps: what that network sees
+# From between the eyes to two corners of what that network sees.
+_REACH_GAPS = np.array([[-1.65, -1.55], [1.65, 2.15]])
 _ROOM_BEYOND_GAPS = 1.35
 _STRIP_PX, _STRIP_PARTS = 48, 4
 _GREY = np.array([0.35, 0.45, 0.2], np.float32)
@@ -32,7 +31,7 @@ class Crop:
     @classmethod
     def around(cls, face: Face) -> Self:
         binning = max(1, int(face.eye_gap_px / _MIN_EYE_GAP_PX))
-        start, end = face.eyes_px.mean(axis=0) + _REACH * face.eye_gap_px
+        start, end = face.eyes_px.mean(axis=0) + _REACH_GAPS * face.eye_gap_px
         width, height = (end - start) / binning
         return cls(round(start[0]), round(start[1]), round(width), round(height), binning)
 
@@ -49,7 +48,7 @@ class Crop:
         """(height, parts, 3) linear light at the frame's sides, on the crop's rows; no parts if no room."""
         frame_width = pixels.shape[1]
         middle = self.left + self.width * self.binning / 2
-        reach = self.width * self.binning / np.ptp(_REACH[:, 0]) * _ROOM_BEYOND_GAPS
+        reach = self.width * self.binning / np.ptp(_REACH_GAPS[:, 0]) * _ROOM_BEYOND_GAPS
         left_px, right_px = (
             int(min(free, _STRIP_PX)) for free in (middle - reach, frame_width - middle - reach)
         )

@@ -7,8 +7,9 @@ import numpy as np
 
 from models.capture import Pattern
 from models.photometry import sheets
+from models.photometry.fitting import without
 from models.photometry.relief import Bearings, Relief
-from models.photometry.shading import without
+from models.photometry.showing import Showing
 from models.photometry.surface import Surface
 
 # What the simple model of the light gets wrong about a real face, as a fraction of each signal's range.
@@ -16,16 +17,14 @@ _STRENGTH_DOUBT, _SIDEWAYS_DOUBT, _DOWNWARDS_DOUBT = 0.03, 0.06, 0.09
 _GAIN_JITTER = 0.0015
 
 
-def better_order(
-    brightness: np.ndarray | None, relief: Relief, lights: np.ndarray, times_s: np.ndarray, unrest: float
-) -> float:
+def better_order(brightness: np.ndarray | None, relief: Relief, showing: Showing, unrest: float) -> float:
     """By how much, in chi-square, exchanging two slots explains the face better than the order shown.
 
     Args:
         brightness: (N,) the face's light over its mean in the lit slots; None to judge by shading alone.
-        lights: (N, 3) strength, rightwards and downwards, as shown.
         unrest: how much the room's light seemed to change.
     """
+    lights, times_s = showing.lights, showing.times_s
     slots = np.arange(len(lights))
     pairs = np.array(
         list(combinations(np.linspace(0, slots[-1], min(len(slots), 24)).round().astype(int), 2))
@@ -52,7 +51,7 @@ def bulges(cells: np.ndarray, usable: np.ndarray, patterns: Sequence[Pattern], s
     rightwards = [sum(1 - patch.rect[0] - patch.rect[2] for patch in pattern) for pattern in patterns]
     light = cells[:, usable]
     level = np.abs(light.mean(axis=0)) + 1e-9
-    pair = np.array([rightwards @ light / level, surface.normals()[usable, 0]])
+    pair = np.array([rightwards @ light / level, surface.normals[usable, 0]])
     measured, expected = without(np.vstack([sheets.bands(usable), sheets.bends(usable)]), pair)
     return bool((measured * expected) @ np.minimum(level, np.median(level)) > 0)
 

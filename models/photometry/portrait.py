@@ -2,8 +2,11 @@
 
 import numpy as np
 
+from models.face.finder import FaceFinder
 from models.photometry.crop import blur
+from models.photometry.showing import Showing
 from models.photometry.surface import Surface
+from models.sighting import ScreenLight, Sighting
 from models.srgb import luminance, to_srgb
 
 _SKIN_LEVEL = 0.3  # linear; where a well exposed photo has a face's brighter parts
@@ -11,7 +14,22 @@ _FULL_RELIGHT_SHARE = 0.05
 _GRAIN_A_PIXEL_OF_BLUR = 0.12
 
 
-def portrait(
+def sighting_of(pictures: np.ndarray, showing: Showing, surface: Surface, finder: FaceFinder) -> Sighting:
+    """From (N, H, W, 3) linear light, one picture for each pattern."""
+    is_lit = showing.is_lit
+    lit = pictures[is_lit].mean(axis=0)
+    if is_lit.all():
+        room = lit - np.tensordot(showing.design.frontal.astype(np.float32), pictures, 1)
+    else:
+        room = pictures[~is_lit].mean(axis=0)
+    images = luminance(pictures[is_lit]) - luminance(room)
+    noise = pixel_noise(images, surface)
+    portrait = _portrait(lit, room, showing.colour_lights[..., 0].sum(axis=0), noise, surface)
+    face = finder.track(portrait, surface.face) or surface.face
+    return Sighting(portrait, face, ScreenLight(images, showing.lights_lux[is_lit], noise))
+
+
+def _portrait(
     lit: np.ndarray, room: np.ndarray, tint: np.ndarray, noise: float, surface: Surface
 ) -> np.ndarray:
     """(H, W, 3) uint8 sRGB: the face as the screen alone would light it, as far as noise allows.

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from models.photometry import sheets
-from models.photometry.depth import TINY, Depth, fit_depth
-from models.photometry.shading import Shading, without
-from models.photometry.surface import Surface
+from models.photometry.fitting import TINY, Depth, fit_depth, without
+from models.photometry.shading import Shading
+from models.photometry.surface import Slopes
 
 
 class Bearings(NamedTuple):
@@ -34,18 +34,14 @@ class Relief:
     expected: np.ndarray
 
 
-def measure_relief(shading: Shading, surface: Surface, axes: np.ndarray) -> Relief:
-    """`axes` is from `light_axes`."""
-    usable, across_weights = shading.usable, shading.design.across
-    weights, level = shading.weights[usable], shading.level[usable]
-    evenness = shading.evenness
+def measure_relief(shading: Shading, slopes: Slopes) -> Relief:
+    usable, weights, evenness = shading.usable, shading.weights, shading.evenness
     share = evenness * shading.typical_share
-    slots = shading.cells[:, usable] / level * weights
-    towards, *aside = (surface.normals()[usable] @ axes.T).T
-    across, down = np.array(aside) / np.maximum(towards, 0.6) * share * weights
-    pair = np.array([across_weights @ slots, across])
+    slots = shading.cells[:, usable] / shading.level * weights
+    across, down = slopes.across * share * weights, slopes.down * share * weights
+    pair = np.array([shading.design.across @ slots, across])
 
-    traces = shading.traces()
+    traces = np.vstack([shading.shift_traces, shading.blur_traces])
     flicker = sheets.bands(usable) * (1 - np.minimum(share, 0.5))
     bent = np.vstack([flicker, sheets.bends(usable) * evenness, traces]) * weights
     cleaned = without(bent, np.vstack([pair, slots]))
@@ -61,7 +57,7 @@ def measure_relief(shading: Shading, surface: Surface, axes: np.ndarray) -> Reli
 
     # Most of a face's up-and-down relief runs along rows. It only checks the order, so the rows may stay.
     even = np.vstack([np.ones_like(share), evenness, traces]) * weights
-    slot_noise = whole.error * energy**0.5 / float(np.linalg.norm(across_weights))
+    slot_noise = whole.error * energy**0.5 / float(np.linalg.norm(shading.design.across))
     return Relief(
         whole=whole,
         uncreased=fit_depth(without(creased, pair), usable),

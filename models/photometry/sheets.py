@@ -1,8 +1,11 @@
 """What can change from slot to slot without any face. Each is a (P, usable cells) basis."""
 
 import numpy as np
+from numpy.polynomial.legendre import legvander
 
 _SEAM_REACH_CELLS = 4
+_FACE_MIDDLE_GAPS, _FACE_REACH_GAPS = 0.5j, 1.1
+_BEND_DEGREE, _FOLD_DEGREE, _HIGHLIGHT_DEGREE = 6, 8, 3
 
 
 def bands(usable: np.ndarray) -> np.ndarray:
@@ -21,9 +24,25 @@ def bends(usable: np.ndarray) -> np.ndarray:
     return np.array([x**i * y**j for i in range(4) for j in range(4 - i)])
 
 
-def waves(usable: np.ndarray, axis: int, degree: int) -> np.ndarray:
-    """Smooth functions of the row (axis 0) or of the column (axis 1), from a constant up to that degree."""
-    return np.polynomial.legendre.legvander(2 * np.nonzero(usable)[axis] / usable.shape[axis] - 1, degree).T
+def sideways_waves(usable: np.ndarray) -> np.ndarray:
+    """Cubics in the column."""
+    return legvander(2 * np.nonzero(usable)[1] / usable.shape[1] - 1, 3).T
+
+
+def bent_round(places_gaps: np.ndarray) -> np.ndarray:
+    """Paper bent round a head, about lines that are nearly upright."""
+    x, y = _centred(places_gaps)
+    return np.vstack([legvander(x, _BEND_DEGREE).T, y, x * y])
+
+
+def folded_across(places_gaps: np.ndarray) -> np.ndarray:
+    """Paper folded about level lines, as over the brow."""
+    return legvander(_centred(places_gaps)[1], _FOLD_DEGREE).T
+
+
+def highlights(places_gaps: np.ndarray) -> np.ndarray:
+    """The light that the gloss of paper bent round a head adds."""
+    return legvander(_centred(places_gaps)[0], _HIGHLIGHT_DEGREE).T
 
 
 def reflections(usable: np.ndarray, slopes: np.ndarray) -> np.ndarray:
@@ -34,6 +53,12 @@ def reflections(usable: np.ndarray, slopes: np.ndarray) -> np.ndarray:
     side = sides[((edges @ np.nan_to_num(slopes).T) ** 2).sum(axis=1).argmax()]
     basis: np.ndarray = bands(usable) * side[np.nonzero(usable)[1]]
     return basis
+
+
+def _centred(places_gaps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """x and y, from about -1 to 1 over the face."""
+    places = (places_gaps - _FACE_MIDDLE_GAPS) / _FACE_REACH_GAPS
+    return places.real, places.imag
 
 
 def _hats(places: np.ndarray) -> np.ndarray:

@@ -1,6 +1,7 @@
 """The shape that the face mesh expects, and where the skin is, as maps on the crop's pixels."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -12,11 +13,18 @@ CELLS_ACROSS, CELLS_DOWN = 36, 42  # about 4 mm each
 
 _LEFT_EYE = [33, 160, 158, 133, 153, 144]
 _RIGHT_EYE = [362, 385, 387, 263, 373, 380]
-_NOSE_TO_LIP = [168, 465, 358, 267, 37, 129, 245]
-_NOSE_AND_MOUTH = [168, 465, 358, 291, 314, 84, 61, 129, 245]
 _INNER_CORNERS = [133, 362]
 _BROW_LINE = 151  # the middle of the forehead; above it there may be hair
 _SMOOTHING_GAPS = 0.04
+_STEEPEST_COSINE = 0.6
+
+
+class Slopes(NamedTuple):
+    """Of each cell, against the axes of the screen's light."""
+
+    across: np.ndarray
+    down: np.ndarray
+    facing: np.ndarray  # the cosine of the angle to the light
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,19 +32,26 @@ class Surface:
     face: Face
     depth_px: np.ndarray  # (H, W)
     skin: np.ndarray  # (H, W) bool: inside the outline, without the eyes, which blink and glint
-    zones: tuple[np.ndarray, ...]  # (H, W) float32 masks of what a cut print would still have to cover
     box: tuple[slice, slice]  # the rows and columns that hold the skin
+    normals: np.ndarray  # (CELLS_DOWN, CELLS_ACROSS, 3) pointing out of the face, so z < 0
 
     def cells(self, picture: np.ndarray) -> np.ndarray:
         """Average a picture on the crop's pixels into the coarse cells on which relief is measured."""
-        return shrink(picture[self.box], CELLS_ACROSS, CELLS_DOWN)
+        return _cells(picture, self.box)
 
-    def normals(self) -> np.ndarray:
-        """(CELLS_DOWN, CELLS_ACROSS, 3) pointing out of the face, so z < 0."""
-        down, across = (self.cells(slope) for slope in np.gradient(self.depth_px))
-        normals = np.dstack([across, down, -np.ones_like(across)])
-        unit: np.ndarray = normals / np.linalg.norm(normals, axis=-1, keepdims=True)
-        return unit
+    def slopes(self, usable: np.ndarray, light_axes: np.ndarray) -> Slopes:
+        facing, *aside = (self.normals[usable] @ light_axes.T).T
+        across, down = np.array(aside) / np.maximum(facing, _STEEPEST_COSINE)
+        return Slopes(across, down, facing)
+
+    def places_gaps(self, usable: np.ndarray) -> np.ndarray:
+        """These cells' middles as x + iy from between the eyes, with x along the eyes and in their gaps."""
+        y, x = (
+            span.start - 0.5 + (index + 0.5) * (span.stop - span.start) / count
+            for span, index, count in zip(self.box, np.nonzero(usable), usable.shape, strict=True)
+        )
+        left, right = self.face.eyes_px @ np.array([1, 1j])
+        return np.asarray((x + 1j * y - (left + right) / 2) / (right - left))
 
 
 def expected_surface(face: Face, shape: tuple[int, int]) -> Surface:
@@ -53,15 +68,14 @@ def expected_surface(face: Face, shape: tuple[int, int]) -> Surface:
         cv2.circle(skin, (x, y), round(0.14 * gap), 0, cv2.FILLED)
     left, top, width, height = cv2.boundingRect(skin)
     box = np.s_[top : top + height, left : left + width]
-    around, rim, upper = np.ones((3, *shape), np.float32)
-    for zone, middle, margin_gaps in ((around, _NOSE_TO_LIP, 0.15), (rim, _NOSE_AND_MOUTH, 0.25)):
-        for hole, margin in ((middle, margin_gaps), (_LEFT_EYE, 0.15), (_RIGHT_EYE, 0.15)):
-            outline = cv2.convexHull(points[hole])
-            cv2.fillConvexPoly(zone, outline, 0)
-            cv2.polylines(zone, [outline], True, 0, max(1, round(2 * margin * gap)))
-    upper[max(round(face.eyes_px[:, 1].mean() + 0.35 * gap), 0) :] = 0
     depth_px = blur(_depth_px(face.mesh_px, shape), _SMOOTHING_GAPS * gap)
-    return Surface(face, depth_px, skin > 0, (around, upper, rim), box)
+    down, across = (_cells(slope, box) for slope in np.gradient(depth_px))
+    normals = np.dstack([across, down, -np.ones_like(across)])
+    return Surface(face, depth_px, skin > 0, box, normals / np.linalg.norm(normals, axis=-1, keepdims=True))
+
+
+def _cells(picture: np.ndarray, box: tuple[slice, slice]) -> np.ndarray:
+    return shrink(picture[box], CELLS_ACROSS, CELLS_DOWN)
 
 
 def _depth_px(mesh_px: np.ndarray, shape: tuple[int, int]) -> np.ndarray:

@@ -27,6 +27,14 @@ class Slot:
     room_sum: np.ndarray
     times_s: list[float] = field(default_factory=list)
 
+    @property
+    def picture(self) -> np.ndarray:
+        return np.asarray(self.picture_sum / len(self.times_s))
+
+    @property
+    def room(self) -> np.ndarray:
+        return np.asarray(self.room_sum / len(self.times_s))
+
 
 class Track:
     def __init__(self, reference: Shot, face: Face, camera: Optics) -> None:
@@ -34,6 +42,7 @@ class Track:
         self._crop = Crop.around(face)
         self._reference = reference
         self._picture = self._crop.cut(reference.pixels, camera.transfer)
+        self.gap_rad = face.eye_gap_px / camera.focal_px
         self.position_mm = face_position_mm(face, camera, reference.pixels.shape)
         self.surface = expected_surface(self._crop.face_within(face), (self._crop.height, self._crop.width))
         self._registration = Registration(self._picture, self.surface)

@@ -9,7 +9,18 @@ import numpy as np
 from device.attempt.challenge import draw_challenge
 from device.attempt.pairing import Timing
 from drivers.camera.protocol import Frame
-from drivers.sim.attacks import GLASS, behind_cut_out, paper_print, phone, photo_beside, swapped, tablet
+from drivers.sim.attacks import (
+    GLASS,
+    behind_cut_out,
+    folded_across,
+    paper_print,
+    phone,
+    photo_beside,
+    swapped,
+    tablet,
+    with_hole,
+)
+from drivers.sim.heads import closed_eyes
 from drivers.sim.record import record
 from drivers.sim.scene import Actor, Motion, Room, Scene
 from drivers.sim.specs import PI_FAST, TEN_INCH, WEBCAM, CameraSpec, ScreenSpec
@@ -20,6 +31,9 @@ from models.photometry.budget import hold_for
 MAX_DRIFT_MM_S = 10.0
 FLICKER_DEPTH = 0.3
 NOSE_HOLE = oval((CENTRE_PX[0], 205), (32, 50))
+_WIDE_NOSE_HOLE = oval((CENTRE_PX[0], 215), (48, 62))
+_MOUTH_HOLE = oval((CENTRE_PX[0], 272), (42, 20))
+_LOWER_HALF = oval((CENTRE_PX[0], 405), (2000, 200))
 
 # Takes the victim, the attacker's own head, the conditions and a source of chance.
 Attack = Callable[[Surface, Surface, "Conditions", Random], tuple[Actor, ...]]
@@ -120,14 +134,24 @@ def _is_glossy(rng: Random) -> bool:
     return rng.random() < 0.5
 
 
-def _cut(hole: np.ndarray | float) -> Attack:
+def _worn(victim: Surface, own: Surface, at: Conditions, rng: Random) -> tuple[Actor, Actor]:
+    return behind_cut_out(victim, at.actor(own), rng.uniform(0, 40), _is_glossy(rng))
+
+
+def _cut(hole: np.ndarray) -> Attack:
     """A print with holes for the eyes and this one more, which borrows its wearer's relief."""
 
     def attack(victim: Surface, own: Surface, at: Conditions, rng: Random) -> tuple[Actor, ...]:
-        live, sheet = behind_cut_out(victim, at.actor(own), rng.uniform(0, 40), _is_glossy(rng))
-        return live, replace(sheet, surface=replace(sheet.surface, cover=sheet.surface.cover * (1 - hole)))
+        live, sheet = _worn(victim, own, at, rng)
+        return live, replace(sheet, surface=with_hole(sheet.surface, hole))
 
     return attack
+
+
+def _folded(victim: Surface, own: Surface, at: Conditions, rng: Random) -> tuple[Actor, ...]:
+    """A print that borrows its wearer's nose, and has folds for a brow and cheekbones."""
+    live, sheet = _cut(NOSE_HOLE)(victim, own, at, rng)
+    return live, replace(sheet, surface=folded_across(sheet.surface, rng.uniform(3, 10)))
 
 
 PHOTO_BESIDE = "photo beside a face"
@@ -137,7 +161,7 @@ ATTACKS: dict[str, Attack] = {
         at.actor(paper_print(victim, rng.uniform(10, 70), _is_glossy(rng))),
     ),
     "print under glass": lambda victim, _, at, rng: (at.actor(_laminated(victim, rng)),),
-    "eyes cut out": _cut(0.0),
+    "eyes cut out": _worn,
     "photo on a tablet": _screened(tablet, replays=False),
     "photo on a phone": _screened(phone, replays=False),
     "replay on a tablet": _screened(tablet, replays=True),
@@ -145,11 +169,10 @@ ATTACKS: dict[str, Attack] = {
     "replay under tracing paper": _veiled,
     PHOTO_BESIDE: lambda victim, own, at, _: photo_beside(victim, at.actor(own)),
     "face swapped with a photo": _swap,
+    "upper half of a print": _cut(_LOWER_HALF),
     "eyes and nose cut out": _cut(NOSE_HOLE),
-    "upper half of a print": _cut(oval((CENTRE_PX[0], 405), (2000, 200))),
-}
-# Prints that borrow the whole middle of the attacker's face. Not all are stopped.
-PART_MASKS: dict[str, Attack] = {
-    "eyes, nose and mouth cut out": _cut(np.maximum(NOSE_HOLE, oval((CENTRE_PX[0], 272), (42, 20)))),
-    "eyes and a wide nose cut out": _cut(oval((CENTRE_PX[0], 215), (48, 62))),
+    "eyes, nose and mouth cut out": _cut(np.maximum(NOSE_HOLE, _MOUTH_HOLE)),
+    "eyes and a wide nose cut out": _cut(_WIDE_NOSE_HOLE),
+    "eyes and nose cut out, folded across": _folded,
+    "closed eyes": lambda victim, _, at, __: (at.actor(closed_eyes(victim)),),
 }

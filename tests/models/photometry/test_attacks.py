@@ -104,7 +104,7 @@ def test_a_perfect_recording_with_the_right_code_fails_the_mirrored_order(finder
 def test_tracing_paper_returns_the_true_code_but_none_of_the_faces_markings(finder):
     veiled = attacked(finder, "replay under tracing paper", 100).measures
     assert veiled.code_matches
-    assert veiled.texture < 0.1 < 0.5 < analyse(visit(head(finder), lux=100), finder).measures.texture
+    assert veiled.markings < 0.1 < 0.5 < analyse(visit(head(finder), lux=100), finder).measures.markings
 
 
 def test_a_recording_in_grey_does_not_escape_the_code(finder):

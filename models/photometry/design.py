@@ -1,4 +1,4 @@
-"""Splits what a pixel does over time into the room's light and its answers to the screen's."""
+"""The weights of the slots that split a pixel's light into the room's and its answers to the screen."""
 
 from dataclasses import dataclass
 
