@@ -13,7 +13,6 @@ _TITLES = {
     "skin tone": "The same by skin tone",
     "heads": "The same by kind of head",
     "attack": "Attacks, from darkness to daylight",
-    "part mask": "Prints that borrow the middle of the attacker's face, to 1,000 lux",
     "range": "Working range",
 }
 _COLUMNS = ("case", "attempts", "passed", "rate", "spoof", "unmeasurable", "stages")
@@ -29,12 +28,13 @@ def liveness(
         ),
     ] = None,
     size: Annotated[
-        int, typer.Option(min=1, max=1000, help="Percent of a full run, which takes some 10 minutes.")
+        int, typer.Option(min=1, max=1000, help="Percent of a full run, which takes some 12 minutes.")
     ] = 100,
     seed: Annotated[int, typer.Option(help="Another number draws other attempts.")] = 0,
 ) -> None:
     """Count the live faces and the attacks that pass, on the simulated bench."""
-    from service.lab.liveness.evaluation import plan, run, tally, unseen_people
+    from service.lab.liveness.evaluation import plan, run, unseen_people
+    from service.lab.liveness.tally import tally
     from service.pretrained.load import load_networks
 
     trials = plan(unseen_people(yaleb) if yaleb else [], size / 100, seed)

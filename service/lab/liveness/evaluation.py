@@ -1,6 +1,5 @@
-"""Plans the attempts of `gatelight evaluate liveness`, runs them and counts what became of them."""
+"""Plans the attempts of `gatelight evaluate liveness` and runs them."""
 
-from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -14,7 +13,7 @@ from models.face.finder import FaceFinder
 from models.photometry.analysis import Analysis, analyse
 from models.verdicts import Liveness
 from service.lab import yaleb
-from service.lab.liveness.trials import ATTACKS, PART_MASKS, PHOTO_BESIDE, attempt, draw_conditions
+from service.lab.liveness.trials import ATTACKS, PHOTO_BESIDE, attempt, draw_conditions
 from service.lab.portraits import NAMES, portrait_visitor
 
 LAST_TUNING_PERSON = "yaleB20"  # thresholds were chosen on the people up to this one
@@ -26,15 +25,6 @@ _INDOORS = (0, 10, 50, 150, 300, 500)
 _DAYLIGHT = (10_000, 30_000)
 _ANY_LIGHT = (*_INDOORS, 1000, 2000, 10_000)
 _WANDER_PER_S = 0.1
-_STAGES = {
-    **dict.fromkeys(("no_face", "too_far", "off_centre", "turned_away", "eyes_closed"), "face"),
-    "moved": "registration",
-    **dict.fromkeys(("too_bright", "overexposed", "unsteady_light"), "light"),
-    **dict.fromkeys(("wrong_sequence", "no_colour", "frames_missing", "too_few_directions"), "sequence"),
-    **dict.fromkeys(("flat", "partly_flat", "glass", "weak_signal"), "relief"),
-}
-
-Record = dict[str, object]
 
 
 @dataclass(frozen=True)
@@ -65,13 +55,12 @@ class Outcome:
     reason: str
 
 
+CASES_WITH_AIMS = (Case("live", "0 to 500 lux", 1200, _INDOORS), Case("live", "1,000 lux", 480, (1000,)))
 CASES = (
-    Case("live", "0 to 500 lux", 1200, _INDOORS),
-    Case("live", "1,000 lux", 480, (1000,)),
+    *CASES_WITH_AIMS,
     Case("live", "daylight", 120, _DAYLIGHT),
     Case("live", "0 to 500 lux, exposure not fixed", 240, _INDOORS, _WANDER_PER_S),
     *(Case("attack", name, 192, _ANY_LIGHT) for name in ATTACKS),
-    *(Case("part mask", name, 60, (*_INDOORS, 1000)) for name in PART_MASKS),
     *(
         Case("range", f"{screen}, {distance_cm} cm, {lux} lux", 30, (lux,), 0.0, screen, distance_cm)
         for screen in SCREENS
@@ -123,39 +112,6 @@ def _analyse(trial: Trial, head: Callable[[Path | str, str], Surface], finder: F
     at = replace(at, wander_per_s=case.wander_per_s, screen=SCREENS[case.screen])
     if case.distance_cm:
         at = replace(at, distance_mm=10 * case.distance_cm)
-    attack = (ATTACKS | PART_MASKS).get(case.name)
+    attack = ATTACKS.get(case.name)
     actors = attack(visitor, head(trial.attacker, trial.tone), at, rng) if attack else (at.actor(visitor),)
     return analyse(attempt(actors, at, rng), finder)
-
-
-def tally(outcomes: Iterable[Outcome]) -> list[Record]:
-    """A record for each case, for all attacks, and for live attempts by skin tone and kind of head."""
-    groups: dict[tuple[str, str], list[Outcome]] = defaultdict(list)
-    for outcome in sorted(outcomes, key=lambda outcome: CASES.index(outcome.trial.case)):
-        trial, case = outcome.trial, outcome.trial.case
-        groups[case.table, case.name].append(outcome)
-        if case.table == "attack":
-            groups["attack", "all"].append(outcome)
-        if case in CASES[:2]:
-            groups["skin tone", f"{case.name}, {trial.tone}"].append(outcome)
-            kind = "relit photos" if isinstance(trial.who, Path) else "simulated heads"
-            groups["heads", f"{case.name}, {kind}"].append(outcome)
-    tones = [f"{case.name}, {tone}" for case in CASES[:2] for tone in TONES]
-    keys = sorted(groups, key=lambda key: (key[1] == "all", tones.index(key[1]) if key[1] in tones else -1))
-    return [_record(*key, groups[key]) for key in keys]
-
-
-def _record(table: str, name: str, outcomes: list[Outcome]) -> Record:
-    refused = [outcome for outcome in outcomes if outcome.liveness is not Liveness.LIVE]
-    passed = sum(outcome.passed for outcome in outcomes)
-    return {
-        "table": table,
-        "case": name,
-        "attempts": len(outcomes),
-        "passed": passed,
-        "rate": round(passed / len(outcomes), 4),
-        "spoof": sum(outcome.liveness is Liveness.SPOOF for outcome in refused),
-        "unmeasurable": sum(outcome.liveness is Liveness.UNMEASURABLE for outcome in refused),
-        "stages": dict(Counter(_STAGES[outcome.reason] for outcome in refused).most_common()),
-        "reasons": dict(Counter(outcome.reason for outcome in refused).most_common()),
-    }

@@ -1,18 +1,20 @@
 """Real reflectance, which owes nothing to the face mesh."""
 
 from dataclasses import replace
+from random import Random
 
 import numpy as np
 import pytest
 from PIL import Image
 
-from drivers.sim.attacks import behind_cut_out
+from drivers.sim.attacks import behind_cut_out, with_hole
+from drivers.sim.heads import closed_eyes
 from models.capture import Capture, Optics, Patch, Screen, Shot
 from models.face.align import embedding_crop
 from models.photometry.analysis import analyse
 from models.srgb import to_srgb
 from service.capture_folder import read_capture
-from service.lab.liveness.trials import NOSE_HOLE
+from service.lab.liveness.trials import ATTACKS, NOSE_HOLE, attempt, draw_conditions
 from service.lab.yaleb import relit_visitor
 from tests.models.photometry.scenes import conditions, judged, visit
 
@@ -36,7 +38,12 @@ def test_the_sample_captures(data, finder, name, liveness, reason):
 
 @pytest.mark.parametrize(
     ("person", "why"),
-    [("yaleB05", "a low bridge to the nose"), ("yaleB13", "narrow eyes"), ("yaleB08", "neither")],
+    [
+        ("yaleB05", "a low bridge to the nose"),
+        ("yaleB13", "narrow eyes"),
+        ("yaleB09", "a beard"),
+        ("yaleB08", "none of those"),
+    ],
 )
 def test_faces_unlike_the_mesh_are_live(data, finder, person, why):
     head = relit_visitor(data / "yaleb" / person)
@@ -79,7 +86,37 @@ def test_a_print_cannot_borrow_its_wearers_nose(data, finder, lux, bend_mm, glos
     victim, wearer = (relit_visitor(data / "yaleb" / name) for name in ("yaleB02", "yaleB01"))
     at = conditions(lux)
     live, sheet = behind_cut_out(victim, at.actor(wearer), bend_mm, glossy)
-    cut = replace(sheet.surface, cover=sheet.surface.cover * (1 - NOSE_HOLE))
+    cut = with_hole(sheet.surface, NOSE_HOLE)
     analysis = judged(finder, (live, replace(sheet, surface=cut)), at)
     assert analysis.measures.relief.whole.value > 0.3  # the nose is real
     assert analysis.liveness != "live"
+
+
+@pytest.mark.parametrize(
+    ("name", "lux", "seed", "lacking"),
+    [
+        ("eyes, nose and mouth cut out", 300, 5, "outer"),
+        ("eyes and a wide nose cut out", 0, 2, "outer"),
+        ("eyes and a wide nose cut out", 300, 3, "outer"),
+        ("eyes and nose cut out, folded across", 300, 1, "roundness"),
+        ("eyes and nose cut out, folded across", 300, 7, "roundness"),
+        ("upper half of a print", 300, 1, "upper"),
+    ],
+)
+def test_a_worn_print_lacks_the_relief_that_its_wearer_has(data, finder, name, lux, seed, lacking):
+    victim, wearer = (relit_visitor(data / "yaleb" / person, 0.3) for person in ("yaleB02", "yaleB01"))
+    rng = Random(seed)
+    at = draw_conditions(rng, lux)
+    worn = analyse(attempt(ATTACKS[name](victim, wearer, at, rng), at, rng), finder)
+    bare = judged(finder, (at.actor(wearer),), at)
+    assert worn.liveness != "live" == bare.liveness
+    assert getattr(worn.measures.zones, lacking).sigmas < 2.8
+    assert getattr(bare.measures.zones, lacking).sigmas > 4
+
+
+@pytest.mark.parametrize("person", ["yaleB02", "yaleB13"])
+def test_sagging_lashes_are_no_iris(data, finder, person):
+    asleep = closed_eyes(relit_visitor(data / "yaleb" / person, 0.3))
+    assert {analyse(visit(asleep, distance_mm=mm), finder).reason for mm in (320, 360, 450)} == {
+        "eyes_closed"
+    }

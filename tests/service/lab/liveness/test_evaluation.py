@@ -5,7 +5,8 @@ import pytest
 from models.errors import Refusal
 from models.photometry.reasons import REASONS
 from models.verdicts import Liveness
-from service.lab.liveness.evaluation import CASES, TONES, Outcome, Trial, plan, run, tally, unseen_people
+from service.lab.liveness.evaluation import CASES, TONES, Outcome, Trial, plan, run, unseen_people
+from service.lab.liveness.tally import tally
 
 
 def test_a_full_run_has_two_thousand_attacks_and_every_skin_tone_alike():
@@ -34,7 +35,7 @@ def test_every_reason_is_counted_under_a_stage():
 
 def test_a_small_run_from_the_command_line(gatelight, networks):
     records = {record["case"]: record for record in gatelight.json("evaluate", "liveness", "--size", "1")}
-    assert (records["all"]["attempts"], records["all"]["passed"]) == (26, 0)
+    assert (records["all"]["attempts"], records["all"]["passed"]) == (34, 0)
     assert records["0 to 500 lux"]["passed"] >= 10
     assert records["daylight"]["reasons"] == {"too_bright": 1}
     assert records["15.6 inch, 30 cm, 300 lux"]["table"] == "range"
