@@ -12,9 +12,10 @@ from datetime import datetime
 from typing import Protocol, TypeVar
 
 from device.attempt.feed import Feed
+from device.attempt.look import Look
 from device.attempt.screen import SafeScreen
 from device.attempt.visit import Visit
-from device.attempt.watcher import LOOK_PERIOD_S, Look, Watcher
+from device.attempt.watcher import LOOK_PERIOD_S, Watcher
 from device.kiosk.view import View
 from device.link import Orders, Report
 from drivers.camera.protocol import Frame
@@ -72,10 +73,8 @@ class Booth:
         """Keep an eye on the visitor; closely if `eager` and a face is there. Returns a new look, if any."""
         if look := self.watcher.update(self.frames):
             self.visit.observe(look.face is not None, look.frame.time_s)
-        if not (eager and self.watcher.latest and self.watcher.latest.face):
-            self.feed.period_s = IDLE_PERIOD_S
-        else:
-            self.feed.period_s = LOOK_PERIOD_S
+        latest = self.watcher.latest
+        self.feed.period_s = LOOK_PERIOD_S if eager and latest and latest.face else IDLE_PERIOD_S
         return look
 
     def show(self, view: View) -> None:

@@ -5,15 +5,12 @@ from itertools import pairwise, permutations
 from random import Random, SystemRandom
 
 from models.capture import DARK, Patch, Pattern
-from models.photometry.colour_code import CODED_PATTERNS, CODES, TINTS
+from models.photometry.colour_code import CODED_PATTERNS, TINTS
 
-SLOTS = CODED_PATTERNS + 1
 # One flash of the three allowed in a second is left for the kiosk's own picture going and coming back.
-MAX_FLASHES = 2
-# A recording spells one colour code, and its relief is convex for an order or for its mirror image.
-RECORDING_ODDS = 2 * CODES
+CHALLENGE_FLASHES = 2
 
-_HALVES = {
+HALVES = {
     "L": (0.0, 0.0, 0.5, 1.0),
     "R": (0.5, 0.0, 1.0, 1.0),
     "T": (0.0, 0.0, 1.0, 0.5),
@@ -34,7 +31,7 @@ def draw_challenge(rng: Random | None = None) -> tuple[Pattern, ...]:
     rng = rng or SystemRandom()
     tints = (TINTS[bits] for bits in zip(_mixed_bits(rng), _mixed_bits(rng), strict=True))
     return tuple(
-        (Patch(_HALVES[half], next(tints)),) if half in _HALVES else DARK for half in rng.choice(orders())
+        (Patch(HALVES[half], next(tints)),) if half in HALVES else DARK for half in rng.choice(orders())
     )
 
 
@@ -60,7 +57,7 @@ def _is_usable(order: str) -> bool:
     # A head that turns steadily is shaded like a light that moves steadily from one side to the other.
     sideways_trend = sum(slot * _SIDE.get(half, 0) for slot, half in enumerate(order))
     return (
-        flashes <= MAX_FLASHES
+        flashes <= CHALLENGE_FLASHES
         and abs(sideways_trend) <= 3
         and "-" not in (order[0], order[-1])  # edges in the middle let a camera's lag be found
         and all(before != now for before, now in pairwise(order))

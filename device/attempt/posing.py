@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, replace
 
 from device.attempt.booth import Booth, Script
-from device.attempt.challenge import MAX_FLASHES
+from device.attempt.challenge import CHALLENGE_FLASHES
 from device.attempt.pairing import Timing
 from device.attempt.trace import Trace
 from device.kiosk.view import Hint, Mode, View
@@ -48,7 +48,7 @@ def await_pose(booth: Booth, page: View, patience_s: float) -> Script[Pose | Non
                 feed.hold_exposure()
         period_s = feed.frame_period_s
         if look and look.face and look.ready and booth.now_s - look.frame.time_s < _FRESH_S:
-            if not screen.has_room_for(MAX_FLASHES):
+            if not screen.has_room_for(CHALLENGE_FLASHES):
                 held_up_s = min(held_up_s, booth.now_s)
             elif feed.holding and period_s:
                 timing = Timing.of(look.frame, period_s, screen.refresh_s)
@@ -56,7 +56,7 @@ def await_pose(booth: Booth, page: View, patience_s: float) -> Script[Pose | Non
                 return Pose(look.face, look.frame, look.distance_mm, timing)
         if booth.now_s > held_up_s + _RESTLESS_S:
             screen.show_pattern(DARK)
-            while not screen.has_room_for(MAX_FLASHES):
+            while not screen.has_room_for(CHALLENGE_FLASHES):
                 yield
                 booth.watch(eager=True)
             held_up_s = math.inf

@@ -21,7 +21,7 @@ _ACROSS = np.linspace(-1, 1, _SIDE)
 _WEIGHTS = np.outer(1 - _ACROSS**2, 1 - _ACROSS**2)  # fading out, so that a drifting head matters little
 _WEIGHTS /= _WEIGHTS.sum()
 _CLIPPED, _CLIPPED_AREA = 0.97, 0.05
-_BLUR = np.linspace(-0.4, 0.4, 5)
+_MOMENTS_IN_FRAME = np.linspace(-0.4, 0.4, 5)
 
 
 @dataclass(frozen=True)
@@ -57,10 +57,15 @@ class Trace:
         self._transfer = transfer
         self._timing = timing
         self.times_s: list[float] = []
-        self.face: list[float] = []
+        self.face_levels: list[float] = []
         self.tilt: list[tuple[float, float]] = []  # how much brighter the picture's right is, and its bottom
-        self.surround: list[float] = []  # the frame's edges, on the face's rows
+        self._surround: list[float] = []  # the frame's edges, on the face's rows
         self.clipped: list[bool] = []
+
+    @property
+    def face_over_surround(self) -> np.ndarray:
+        """Lamps that flicker, and an exposure that hunts, move the surround too; dividing removes them."""
+        return np.asarray(self.face_levels / (np.array(self._surround) + 1e-3))
 
     def add(self, frame: Frame) -> None:
         rows = frame.pixels[self._top : self._bottom]
@@ -68,10 +73,10 @@ class Trace:
         face = self._sample(rows[:, self._left : self._right])
         weighted = luminance(face) * _WEIGHTS
         self.times_s.append(middle_s(frame))
-        self.face.append(float(weighted.sum()))
+        self.face_levels.append(float(weighted.sum()))
         self.tilt.append((float(weighted.sum(axis=0) @ _ACROSS), float(weighted.sum(axis=1) @ _ACROSS)))
         surround = self._sample(np.hstack([rows[:, :edge], rows[:, -edge:]]))
-        self.surround.append(float((luminance(surround) * _WEIGHTS).sum()))
+        self._surround.append(float((luminance(surround) * _WEIGHTS).sum()))
         self.clipped.append(bool(np.mean(face.max(axis=2) >= _CLIPPED) > _CLIPPED_AREA))
 
     def terms_seen(
@@ -84,7 +89,7 @@ class Trace:
         terms = np.zeros((len(patterns) + 2, 4))
         terms[0, 3], terms[1:-1, :3] = 1, [light_terms(pattern) for pattern in patterns]
         seen_s = np.array(self.times_s) - lags_s[:, None] - self._timing.refresh_s / 2
-        moments_s = seen_s[..., None] + _BLUR * 1.5 * self._timing.guard_s
+        moments_s = seen_s[..., None] + _MOMENTS_IN_FRAME * 1.5 * self._timing.guard_s
         seen: np.ndarray = terms[np.searchsorted(flips_s, moments_s)].mean(axis=2)
         return seen
 
@@ -101,9 +106,7 @@ class Trace:
         """
         if len(self.times_s) < _MIN_FRAMES + drift_degree:
             return Lag(0.0, 0.0)
-        face = np.array(self.face)
-        # Lamps that flicker, and an exposure that hunts, move the surround too; dividing removes them.
-        signals = np.stack([face, face / (np.array(self.surround) + 1e-3)], axis=1)
+        signals = np.stack([self.face_levels, self.face_over_surround], axis=1)
         slow, _ = np.linalg.qr(self.drift(drift_degree))
         signals -= slow @ (slow.T @ signals)
         terms = self.terms_seen(patterns, flips_s, _LAGS_S)

@@ -5,9 +5,9 @@ from typing import get_args
 
 from device.attempt.booth import Booth, Script
 from device.attempt.challenge import draw_challenge
+from device.attempt.look import Look, as_srgb
 from device.attempt.measuring import keep_lag, measure
 from device.attempt.posing import await_tap
-from device.attempt.watcher import Look, as_srgb
 from device.kiosk.view import Action, Hint, Mode, View
 from device.link import Choice, Chosen, Claim, Evidence, Outcome, PinEntered
 from device.pins import MAX_DIGITS

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from device.attempt import measuring
-from device.attempt.challenge import SLOTS, draw_challenge
+from device.attempt.challenge import draw_challenge
 from device.kiosk.view import Hint
 from device.link import Claim, Evidence, Orders, Outcome
 from drivers.sim.attacks import paper_print, photo_beside, swapped, tablet
@@ -19,7 +19,7 @@ from service.terminal.screen_calibration import StoredCalibration
 from tests.device.attempt.doorway import PI, SMALL_SCREEN, USB, visitor
 from tests.device.attempt.flash_checker import has_saturated_red, most_flashes_in_a_second
 
-LIT = SLOTS - 1
+LIT = 5  # patterns in a challenge
 GRANTED = Orders(watch=True, outcome=Outcome(True, "granted", "Ada"))
 
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from device.attempt.challenge import MAX_FLASHES, RECORDING_ODDS, SLOTS, draw_challenge, full_scan, orders
+from device.attempt.challenge import CHALLENGE_FLASHES, draw_challenge, full_scan, orders
 from models.photometry.colour_code import CODES, bits_shown
 
 PLACES = [(x, y) for x in np.linspace(0.01, 0.99, 12) for y in np.linspace(0.01, 0.99, 12)]
@@ -25,8 +25,8 @@ def flashes(patterns, x, y):
 @given(st.integers())
 def test_a_challenge_keeps_within_the_flash_limits(seed):
     challenge = draw_challenge(Random(seed))
-    assert len(challenge) == SLOTS == 6
-    assert max(flashes(challenge, x, y) for x in (0.2, 0.8) for y in (0.2, 0.8)) <= MAX_FLASHES < 3
+    assert len(challenge) == 6
+    assert max(flashes(challenge, x, y) for x in (0.2, 0.8) for y in (0.2, 0.8)) <= CHALLENGE_FLASHES < 3
     assert all(patch.rgb[0] / sum(patch.rgb) < 0.5 for pattern in challenge for patch in pattern)
 
 
@@ -36,7 +36,7 @@ def test_no_code_is_likelier_than_the_odds_assume():
     assert len(codes) == CODES
     chi_square = sum((count - 20) ** 2 / 20 for count in codes.values())
     assert chi_square == pytest.approx(CODES, abs=4 * (2 * CODES) ** 0.5)
-    assert RECORDING_ODDS >= 1000
+    assert 2 * CODES >= 1000  # a recording spells one code, and is convex for an order or its mirror image
 
 
 def test_every_order_is_as_likely_as_its_mirror_image():
