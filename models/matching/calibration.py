@@ -26,7 +26,7 @@ _PAPERS_MEAN = 0.19
 _PAPERS_ONE_IN_100 = 0.325
 _PAPERS_PER_DECADE = 0.045
 _PAPERS_FLOOR = 0.15  # their spread goes as their mean plus this
-_CLEAN_PICTURES_GAIN = 0.05  # the worst case: little noise, and no basis or one trained on other faces
+_CLEAN_PICTURES_GAIN = 0.065  # the worst case: little noise, and no basis or one trained on other faces
 
 # The papers' methods fail with pose and expression, so beside an embedding only their agreement counts.
 _AGREEMENT_FROM = 2.5

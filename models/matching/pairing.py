@@ -11,7 +11,7 @@ class Pairing:
 
 UNRELATED = Pairing(0.2, 1.12)
 ONE_CAMERA = Pairing(0.6, 1.22)  # or without colour
-ONE_STUDIO = Pairing(0.85, 1.26)  # one camera, pose and framing
+ONE_STUDIO = Pairing(0.8, 1.26)  # one camera, pose and framing
 ONE_HEAD = Pairing(2.85, 1.27)  # one camera, light and outline: a uniform may leave only the face to differ
 
 
@@ -32,7 +32,8 @@ class PairingRange:
         )
 
 
-AT_THE_TERMINAL = PairingRange(ONE_CAMERA, ONE_HEAD)  # even a photo may have been taken where it hangs
+# Even a photo may have been taken where the terminal hangs, and its background may hide a shared outline.
+AT_THE_TERMINAL = PairingRange(ONE_STUDIO, ONE_HEAD)
 # These two open nothing.
 COLOUR_PHOTO = PairingRange(UNRELATED, ONE_HEAD, 0.7, 0.88)
 GREY_PHOTO = PairingRange(ONE_CAMERA, ONE_STUDIO)

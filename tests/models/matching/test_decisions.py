@@ -79,7 +79,7 @@ def test_the_nearest_is_no_match_but_may_be_a_near_miss():
         (COLOUR_PHOTO, STRIPES, 0.48, 0.5),
         (GREY_PHOTO, STRIPES, 0.54, 0.57),
         (GREY_PHOTO, HOOD, 0.58, 0.61),
-        (AT_THE_TERMINAL, STRIPES, 0.54, 0.57),
+        (AT_THE_TERMINAL, STRIPES, 0.58, 0.6),
         (AT_THE_TERMINAL, HOOD, 0.74, 0.77),
         (AT_THE_TERMINAL, 255 - HOOD, 0.74, 0.77),
         (COLOUR_PHOTO, HOOD // 2, 0.74, 0.77),
