@@ -14,6 +14,7 @@ from models.shape.range_image import FACE, SIZE
 
 NAMES = ("across", "down", "shading", "landmarks")
 _STEEPEST_DEPARTURE = 0.6  # from the mean face's slope; beyond it a highlight or a shadow is likelier
+_NOISE_KEPT, _NOISIEST = 1.5, 4.0  # standard deviations, and the greatest variance that this holds for
 _LEAST_SPREAD = 0.12  # lights that spread less than this one way, for their spread the other, lie on a line
 _SKIN_ERROR = 0.02  # in a slope, from all that is not Lambertian
 _UNKNOWN = 100.0  # the variance of a slope that was not measured
@@ -61,7 +62,10 @@ def cues_of(aligned: Aligned, normals: np.ndarray) -> Cues:
     ratios = (images - trust @ images) * slant / (mean + 0.1 * _DARK)
     clarity = facing * np.minimum(mean / 0.4, 1)
     departures, slope_noise = _departures(ratios, noise, normals, clarity * seen)
-    departures = np.tanh(departures * clarity / _STEEPEST_DEPARTURE) * _STEEPEST_DEPARTURE
+    # To cut off plain noise would flatten the slopes beneath it.
+    noise_limits = _NOISE_KEPT * np.sqrt(np.minimum(slope_noise.diagonal(), _NOISIEST))
+    limits = np.maximum(_STEEPEST_DEPARTURE, noise_limits)[:, None]
+    departures = np.tanh(departures * clarity / limits) * limits
     maps = np.where(seen, [*departures, shading], np.nan).astype(np.float32)
     values = dict(zip(NAMES, [*maps, aligned.landmarks.ravel()], strict=True))
     return Cues(values, slope_noise, float(trust**2 @ noise**2))

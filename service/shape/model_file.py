@@ -1,6 +1,7 @@
 """A shape model as a file: NumPy's .npz, with the paper's regression inside it as ONNX."""
 
 import io
+from dataclasses import fields
 from pathlib import Path
 from zipfile import ZipFile
 
@@ -9,6 +10,7 @@ import numpy as np
 from models.errors import SetupError
 from models.shape.aligned import Aligned
 from models.shape.components import Components
+from models.shape.correction import Correction
 from models.shape.cues import NAMES
 from models.shape.estimator import Estimator
 from models.shape.model import Method, ShapeModel
@@ -17,7 +19,8 @@ from service.files import write_atomically
 
 SHIPPED = Path(__file__).with_name("default_model.npz")
 MAX_BYTES = 100_000_000  # unpacked
-_FORMAT = 1
+_FORMAT = 2
+_READABLE = (1, _FORMAT)  # 1 has no correction, and both halves of the covariance
 
 
 def write_model(model: ShapeModel, path: Path) -> None:
@@ -29,10 +32,13 @@ def write_model(model: ShapeModel, path: Path) -> None:
         "support_vectors": np.frombuffer(model.support_vectors, np.uint8),
         "normals": estimator.normals,
         "mean": estimator.mean,
-        "covariance": estimator.covariance,
+        "covariance": np.triu(estimator.covariance),
     }
     if estimator.known is not None:
         arrays["known"] = estimator.known
+    if correction := estimator.correction:
+        parts = vars(correction) | {"maps": correction.maps.astype(np.float16)}
+        arrays |= {f"correction_{name}": part for name, part in parts.items()}
     for name, components in {"space": model.space, **estimator.components}.items():
         arrays |= {f"{name}_mean": components.mean, f"{name}_axes": components.axes.astype(np.float16)}
     file = io.BytesIO()
@@ -62,15 +68,21 @@ def read_model(path: Path | None = None) -> ShapeModel:
 
 
 def _model(arrays: dict[str, np.ndarray]) -> ShapeModel:
-    if arrays["format"] != _FORMAT:
+    if arrays["format"] not in _READABLE:
         raise ValueError("another format")
     space, *cues = (
         Components(arrays[f"{name}_mean"], arrays[f"{name}_axes"].astype(np.float32))
         for name in ("space", *NAMES)
     )
     components = dict(zip(NAMES, cues, strict=True))
+    covariance = np.triu(arrays["covariance"]) + np.triu(arrays["covariance"], 1).T
+    correction = None
+    if "correction_maps" in arrays:
+        correction = Correction(
+            *(arrays[f"correction_{part.name}"].astype("f4") for part in fields(Correction))
+        )
     estimator = Estimator(
-        arrays["normals"], components, arrays["mean"], arrays["covariance"], arrays.get("known")
+        arrays["normals"], components, arrays["mean"], covariance, arrays.get("known"), correction
     )
     machines = arrays["support_vectors"].tobytes()
     return ShapeModel(space, arrays["limits"], float(arrays["widest"]), machines, estimator)

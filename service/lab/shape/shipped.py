@@ -13,7 +13,7 @@ from service.lab.ict import IctHeads
 from service.lab.shape.captures import capture_of, some_stripes
 
 # A head is its seed. Constants were chosen on the heads from 100,000.
-TRAINING_SEEDS = range(1500)
+TRAINING_SEEDS = range(4500)
 FIRST_REPORTED_SEED = 200_000
 _UNPAINTED_EVERY = 10  # so that the model does not lean on brows and lips alone
 _POSE_SPREAD_DEG = 5.0

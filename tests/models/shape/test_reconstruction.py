@@ -1,5 +1,6 @@
 import random
 from dataclasses import replace
+from itertools import permutations
 
 import cv2
 import numpy as np
@@ -9,7 +10,8 @@ from device.attempt.challenge import draw_challenge, full_scan
 from models.errors import Refusal
 from models.export.runtime import open_session
 from models.shape.aligned import align
-from models.shape.cues import measured_directions
+from models.shape.correction import Correction
+from models.shape.cues import cues_of, measured_directions
 from models.shape.model import Method
 from models.shape.pictures import pictures_of, pictures_of_capture
 from models.shape.range_image import FACE, SIZE, RangeImage
@@ -25,6 +27,10 @@ from tests.models.shape.sitters import apart_mm, photograph
 
 def aligned(head, patterns, finder):
     return align(pictures_of_capture(capture_of(head, patterns, np.random.default_rng(0), 30), finder))
+
+
+def mixed(first, second, share):
+    return RangeImage.of_vector((1 - share) * first.shape.vector() + share * second.shape.vector())
 
 
 @pytest.fixture(scope="module")
@@ -51,6 +57,35 @@ def test_the_exported_regression_learns_a_known_function():
     model = train_support_vectors(pixels[:200], causes[:200, :13])
     answers = open_session(model).run(None, {"image": pixels[200:]})[0]
     assert np.abs(answers - causes[200:, :13]).mean() < 0.2  # a guess of 0 misses by 0.5
+
+
+def test_the_correction_learns_a_gain_that_depends_on_another_cue():
+    rng = np.random.default_rng(0)
+    cues = rng.normal(size=(900, 12)) * np.geomspace(3, 0.5, 12)
+    misses = np.column_stack([cues[:, 0] * cues[:, 8], cues[:, 10]])
+    correction = Correction.of(cues[:800], np.ones(12), misses[:800])
+    answers = np.array([correction.to(row) for row in cues[800:]])
+    assert ((answers - misses[800:]).std(axis=0) < 0.3 * misses.std(axis=0)).all()
+
+
+def test_a_site_does_not_learn_from_slopes_that_were_not_measured(shipped, pairs):
+    estimator, scan = shipped.estimator, shipped.space.project(pairs[0].shape.vector()[None])
+    cues = cues_of(pairs[0].pictures, estimator.normals)
+    flipped = replace(cues, values=cues.values | {"across": -cues.values["across"]})
+
+    def moved(variance):
+        both = [replace(each, slope_noise=variance * np.eye(2)) for each in (cues, flipped)]
+        return np.linalg.norm(np.diff(estimator.without_noise(both, np.vstack([scan, scan])), axis=0))
+
+    assert moved(100) < 0.05 * moved(1e-4)
+
+
+def test_training_afresh_gives_a_model_that_fits_its_pairs_and_can_be_saved(pairs, tmp_path):
+    many = [Pair(mixed(*two, share), two[0].pictures) for two in permutations(pairs, 2) for share in (0, 0.1)]
+    write_model(train_shape(many), tmp_path / "own.npz")
+    model = read_model(tmp_path / "own.npz")
+    assert model.estimator.correction is not None
+    assert all(apart_mm(model.reconstruct(pair.pictures), pair.shape) < 1 for pair in pairs)
 
 
 def test_both_methods_beat_the_mean_face_on_unseen_heads(shipped, pairs):
@@ -101,6 +136,13 @@ def test_a_site_model_fits_its_own_people_and_still_serves_others(shipped, pairs
             < Errors.of(shipped, method, pairs[:3]).rms_mm.mean()
         )
     assert apart_mm(site.reconstruct(pairs[3].pictures), shipped.reconstruct(pairs[3].pictures)) < 1
+
+
+def test_a_site_model_keeps_the_correction_in_its_own_space(shipped, pairs):
+    site = train_shape(pairs[:3], shipped)
+    cues = np.sqrt(shipped.estimator.covariance.diagonal()[: -len(shipped.space.axes)])
+    ours, theirs = (model.estimator.correction.to(cues) @ model.space.axes for model in (site, shipped))
+    assert np.linalg.norm(ours - theirs) < 0.05 * np.linalg.norm(theirs)
 
 
 def test_errors_are_measured_in_the_papers_units(shipped):

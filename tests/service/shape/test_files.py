@@ -13,11 +13,25 @@ def test_the_shipped_model_is_small_and_survives_a_copy(tmp_path):
         assert all(np.array_equal(shipped[name], copy[name]) for name in shipped)
 
 
+def test_a_model_of_the_first_format_opens_whole(tmp_path):
+    estimator = read_model().estimator
+    with np.load(SHIPPED) as shipped:
+        arrays = {name: shipped[name] for name in shipped if not name.startswith("correction")}
+    known = np.ones((3, 60), np.float32)
+    np.savez(tmp_path / "1.npz", **arrays | {"format": 1, "covariance": estimator.covariance, "known": known})
+    opened = read_model(tmp_path / "1.npz").estimator
+    assert opened.correction is None
+    np.testing.assert_array_equal(opened.covariance, estimator.covariance)
+    np.testing.assert_array_equal(opened.known, known)
+
+
 def test_a_damaged_model_is_refused(tmp_path):
     (tmp_path / "cut.npz").write_bytes(SHIPPED.read_bytes()[:50_000])
     with np.load(SHIPPED) as shipped:
         np.savez(tmp_path / "misfit.npz", **{**shipped, "mean": np.zeros(3)})
-    for name in ("cut.npz", "misfit.npz", "missing.npz"):
+        np.savez(tmp_path / "maps.npz", **{**shipped, "correction_maps": np.zeros((3, 3))})
+        np.savez(tmp_path / "later.npz", **{**shipped, "format": 3})
+    for name in ("cut.npz", "misfit.npz", "maps.npz", "later.npz", "missing.npz"):
         with pytest.raises(SetupError, match="train shape"):
             read_model(tmp_path / name)
 
