@@ -14,7 +14,7 @@ from models.photometry.analysis import Analysis
 from models.photometry.budget import MIN_SHARE
 from models.photometry.lighting import lit_area
 from models.photometry.measure import Measures
-from models.photometry.solidity import MIN_DEPTH, MIN_OUTER_SIGMAS
+from models.photometry.solidity import MIN_DEPTH, least_outer_depth
 from models.photometry.verdict import MAX_BETTER_ORDER, MAX_GLOSSY
 from models.sighting import Sighting
 from models.srgb import to_linear, to_srgb
@@ -153,6 +153,6 @@ def _findings(measures: Measures) -> list[tuple[str, str]]:
         ("Relief", f"{depth:.2f} ± {error:.2f} of a face's; needs {MIN_DEPTH:.2f}, clear of the noise"),
         (
             "Brows, cheeks",
-            f"{outer.value:.2f} ± {outer.error:.2f} of a face's; needs {MIN_OUTER_SIGMAS * outer.error:.2f}",
+            f"{outer.value:.2f} ± {outer.error:.2f} of a face's; needs {least_outer_depth(measures.zones):.2f}",
         ),
     ]

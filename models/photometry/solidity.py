@@ -13,20 +13,24 @@ _SHALLOWEST_FACE, _SHALLOWEST_ZONE = 0.35, 0.4
 _MAX_DEPTH = 2.5
 _MAX_MIRRORING = 1.4
 
-MIN_OUTER_SIGMAS, _MIN_UPPER_SIGMAS, _MIN_ROUNDNESS_SIGMAS = 3.3, 3.3, 2.85
+_MIN_OUTER_SIGMAS, _MIN_UPPER_SIGMAS, _MIN_ROUNDNESS_SIGMAS = 3.3, 3.3, 2.85
 _CLEAR_OUTER_SIGMAS, _CLEAR_ROUNDNESS_SIGMAS = 4.4, 3.5
 
 
 def judge_zones(zones: Zones) -> str:
     needs = (
-        (zones.outer, MIN_OUTER_SIGMAS),
+        (zones.outer, _MIN_OUTER_SIGMAS),
         (zones.upper, _MIN_UPPER_SIGMAS),
         (zones.roundness, _MIN_ROUNDNESS_SIGMAS),
     )
     doubtful = [depth for depth, sigmas in needs if depth.sigmas < sigmas]
     if any(_falls_short(depth, _SHALLOWEST_ZONE) for depth in doubtful):
         return "partly_flat"
-    return "weak_signal" if doubtful or zones.outer.value < _SHALLOWEST_ZONE else "live"
+    return "weak_signal" if doubtful or zones.outer.value < least_outer_depth(zones) else "live"
+
+
+def least_outer_depth(zones: Zones) -> float:
+    return max(_SHALLOWEST_ZONE, _MIN_OUTER_SIGMAS * zones.outer.error)
 
 
 def zones_are_clear(zones: Zones) -> bool:
