@@ -134,7 +134,7 @@ def _slope_picture(slopes: np.ndarray) -> np.ndarray:
 
 def _findings(measures: Measures) -> list[tuple[str, str]]:
     depth, error = measures.relief.whole
-    outer = measures.zones.outer
+    outer, least_outer = measures.zones.outer, least_outer_depth(measures.zones)
     code = {True: "is the one shown", False: "is not the one shown", None: "none in these patterns"}
     findings = [
         ("Screen's light", f"{measures.share:.1%} of the light on the face; needs {MIN_SHARE:.1%}"),
@@ -153,6 +153,6 @@ def _findings(measures: Measures) -> list[tuple[str, str]]:
         ("Relief", f"{depth:.2f} ± {error:.2f} of a face's; needs {MIN_DEPTH:.2f}, clear of the noise"),
         (
             "Brows, cheeks",
-            f"{outer.value:.2f} ± {outer.error:.2f} of a face's; needs {least_outer_depth(measures.zones):.2f}",
+            f"{outer.value:.2f} ± {outer.error:.2f} of a face's; needs {least_outer:.2f}",
         ),
     ]
