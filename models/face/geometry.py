@@ -2,6 +2,7 @@
 
 import math
 
+import cv2
 import numpy as np
 
 from models.face.face import Face
@@ -48,13 +49,20 @@ def triangles(face: Face) -> np.ndarray:
 
     The points are unrolled from a cylinder round the head first, so that the cheeks do not fold.
     """
-    from scipy.spatial import Delaunay  # slow to import, and no attempt needs it
-
     x, y, z = head_axes(face) @ (face.mesh_px - face.mesh_px.mean(axis=0)).T
     radius = np.ptp(x) / 2
     unrolled = np.column_stack([1.5 * radius * np.arctan2(x, z.max() + radius / 2 - z), y])
-    indices: np.ndarray = Delaunay(unrolled).simplices
-    return indices
+    return _delaunay(unrolled / radius)
+
+
+def _delaunay(points: np.ndarray) -> np.ndarray:
+    """Of (N, 2) points within a few units of the origin. scipy's would keep 25 MB in a bench terminal."""
+    enlarged = (1000 * points).astype(np.float32)  # OpenCV's tolerance is absolute,
+    plane = cv2.Subdiv2D((-(10**7), -(10**7), 2 * 10**7, 2 * 10**7))  # and a near frame would cut the hull.
+    plane.insert(enlarged.tolist())
+    places = {point.tobytes(): place for place, point in enumerate(enlarged)}
+    corners = np.reshape(plane.getTriangleList(), (-1, 2))
+    return np.reshape([places[corner.tobytes()] for corner in corners], (-1, 3))
 
 
 def in_picture(points_px: np.ndarray, size_px: tuple[int, ...]) -> np.ndarray:

@@ -22,7 +22,6 @@ from service.capture_folder import read_capture
 from service.lab.mesh_visitors import scanned_visitor
 from service.lab.portraits import portrait_path, portrait_visitor
 from service.lab.stage import STAGE_FILE, Stage, read_stage
-from service.lab.yaleb import relit_visitor
 from service.pretrained.load import load_networks
 
 LOOK_EVERY_S = 0.02
@@ -116,6 +115,8 @@ class Director:
     def _build_head(self, who: str, tone: float | None) -> Surface:
         path = self._folder / portrait_path(who)
         if path.is_dir():
+            from service.lab.yaleb import relit_visitor  # which loads scipy
+
             return relit_visitor(path, tone)
         if path.suffix.lower() == ".obj":
             return scanned_visitor(path, tone)
