@@ -39,8 +39,11 @@ class ClosedElsewhere:
             with suppress(ValidationError):  # One door's nonsense must not stop every timesheet.
                 self._hours[person][kiosk] = ClosedHours.model_validate_json(text)
 
+    def by_kiosk(self, person: str) -> dict[str, ClosedHours]:
+        return self._hours.get(person, {})
+
     def regular_s(self, person: str) -> dict[date, int]:
-        return sum((Counter(hours.regular_s) for hours in self._hours.get(person, {}).values()), Counter())
+        return sum((Counter(hours.regular_s) for hours in self.by_kiosk(person).values()), Counter())
 
     def remarks(self, first: date, end_s: int) -> list[str]:
         """For a timesheet that lacks such hours."""
@@ -57,7 +60,7 @@ class ClosedElsewhere:
 
     def require_open(self, person: str, time_s: int) -> None:
         """A punch of those days is taken only beside one that is here, from a shift at another door."""
-        for kiosk, hours in self._hours.get(person, {}).items():
+        for kiosk, hours in self.by_kiosk(person).items():
             if hours.first_s <= time_s < hours.end_s and not self._database.value(
                 "SELECT 1 FROM punches WHERE person = ? AND time_s >= ? AND time_s < ?",
                 person,

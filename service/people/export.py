@@ -6,6 +6,7 @@ from typing import Any
 
 from device.person import Person
 from service.attendance import corrections
+from service.attendance.elsewhere import ClosedElsewhere
 from service.people import consent, records
 from service.people.descriptions import describe
 from service.site import Site
@@ -16,10 +17,12 @@ def export_person(site: Site, person_id: str, with_face: bool = False) -> dict[s
     """Fit for JSON. For someone who was erased, it is what remains under their ID."""
     person_id = Person.checked(id=person_id).id
     person = site.directory.person(person_id)
+    closed_on_kiosks = ClosedElsewhere(site, [person_id]).by_kiosk(person_id)
     held = {
         "consent_history": consent.history(site, person_id),
         "punches": corrections.history(site, site.place.zone, person=person_id),
         "closed_days": _closed_days(site, person_id),
+        "closed_on_kiosks": {name: hours.model_dump(mode="json") for name, hours in closed_on_kiosks.items()},
         "events": [event for _, event in site.journal.read(EventFilter(person=person_id))],
     }
     if not any(held.values()):

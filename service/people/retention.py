@@ -122,12 +122,13 @@ def _forget_pay(site: Site, today: date) -> int:
     if not years or not old:
         return 0
     last = old[-1].last
-    # Two weeks' punches stay, since the first days that are kept take their overtime from them.
-    before_s = midnight_s(last - 2 * WEEK, None)
+    # Two weeks' hours stay, since the first days that are kept take their overtime from them.
+    first_kept = last - 2 * WEEK
+    before_s = midnight_s(first_kept, None)
     book.database.set_setting("adjustable_from", last.toordinal() + 1)
     book.database.execute("DELETE FROM closed_days WHERE booked <= ?", last.toordinal())
-    sql = "DELETE FROM closed_elsewhere WHERE json_valid(hours) AND hours ->> 'last' <= ?"
-    book.database.execute(sql, str(last))
+    sql = "DELETE FROM closed_elsewhere WHERE json_valid(hours) AND hours ->> 'last' < ?"
+    book.database.execute(sql, str(first_kept))
     where, since_s = "time_s >= ? AND time_s < ?", midnight_s(old[0].first, None)
     count = _delete(site, "punches", where, since_s, before_s)
     _delete(site, "corrections", where, since_s, before_s)

@@ -1,3 +1,5 @@
+from datetime import timedelta
+
 import pytest
 
 from models.errors import Refusal
@@ -7,8 +9,10 @@ from service.attendance.elsewhere import ACTION
 from service.attendance.handover import hand_over_hours
 from service.attendance.timesheet import timesheet
 from service.config.attendance import PayRules
+from service.config.retention import RetentionConfig
 from service.importing.punches import import_punches
 from service.importing.table import TableFile
+from service.people.export import export_person
 from service.people.retention import apply_retention
 from tests.service.attendance.office import BERLIN, at, days, kiosk_event, march, open_office, punch, set_time
 from tests.service.hub.network import Network
@@ -90,6 +94,25 @@ def test_the_hub_goes_on_with_the_weeks_overtime(hub_after_midweek_closing):
     sheet = timesheet(hub_after_midweek_closing, march(4), march(31), "Europe/Berlin", rules=rules)
     assert [(day.date.day, day.paid_s / 3600, day.overtime_s / 3600) for day in sheet.days] == [(5, 10, 6)]
     assert not any("before it joined" in remark for remark in sheet.remarks)
+
+
+def test_closed_hours_are_kept_for_as_long_as_a_kept_day_shares_their_week(hub_after_midweek_closing):
+    hub, rules = hub_after_midweek_closing, PayRules(weekly_overtime_hours=24)
+    hub.config = hub.config.changed(retention=RetentionConfig(pay_records_years=1))
+    set_time(hub, at("31 12:00") + timedelta(days=400))
+
+    close(hub, march(1), march(3), "Europe/Berlin", force=True)
+    apply_retention(hub)
+    (thursday,) = timesheet(hub, march(4), march(31), "Europe/Berlin", rules=rules).days
+    assert thursday.overtime_s == 6 * 3600
+    assert export_person(hub, "a")["closed_on_kiosks"]["kiosk"]["regular_s"] == {
+        "2026-03-02": 36_000,
+        "2026-03-03": 36_000,
+    }
+
+    close(hub, march(4), march(31), "Europe/Berlin", force=True)
+    apply_retention(hub)
+    assert not hub.journal.database.rows("SELECT * FROM closed_elsewhere")
 
 
 def test_the_hub_pays_no_day_again_that_the_kiosk_closed(hub_after_midweek_closing):
