@@ -84,7 +84,9 @@ def make_backup(site: Site, file: Path) -> Manifest:
         ) as bundle:
             bundle.writestr(MANIFEST, manifest.model_dump_json())
             for name, path in files.items():
-                bundle.write(_snapshot(path, scratch) if path.suffix == ".sqlite" else path, name)
+                source = _snapshot(path, scratch) if path.suffix == ".sqlite" else path
+                # The directory is mostly ciphertext, which is slow to deflate and does not shrink.
+                bundle.write(source, name, zipfile.ZIP_STORED if path == state.directory_file else None)
         draft.flush()
         os.fsync(draft.fileno())
         Path(draft.name).replace(file)
