@@ -7,6 +7,7 @@ from pathlib import Path
 from device.person import Consent, Person
 from models.errors import Refusal
 from service.importing import cells
+from service.importing.known_people import KnownPeople
 from service.importing.leavers import TAIL_ROWS, find_leavers
 from service.importing.person_row import LAYOUT, read_row
 from service.importing.photo_folder import PhotoFolder
@@ -68,7 +69,7 @@ def import_people(
     now = min(moment.time, moment.latest)  # An expiry at this time is in force at once, trusted clock or not.
     table, folder = read_table(file, LAYOUT), PhotoFolder(photos) if photos else None
     with directory.transaction(write=False):
-        people, faces = {person.id: person for person in directory.people()}, directory.face_kinds()
+        people, faces = KnownPeople(directory), directory.face_kinds()
         rows = directory.database.rows("SELECT person, record FROM imported")
     imported = {person_id: Imported.model_validate_json(record) for person_id, record in rows}
     plans = _read(site, file, table, people, options.sync)
@@ -85,7 +86,7 @@ def import_people(
     gone = {
         key for key, memory in imported.items() if memory.ended and people[key].valid_until == memory.ended[0]
     }
-    settle_cards(plans, people, (gone - listed) | {person.id for person in leavers})
+    settle_cards(plans, people.card_holders, (gone - listed) | {person.id for person in leavers})
 
     writer = None if options.dry_run else Writer(site)
     if writer and leavers:

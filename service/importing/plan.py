@@ -113,16 +113,17 @@ def _consent(plan: Plan, row: PersonRow, fresh: Consent, withdrawn: bool) -> Con
     return consent
 
 
-def settle_cards(plans: Iterable[Plan], people: Mapping[str, Person], leavers: Collection[str]) -> None:
-    """Refuse the rows that claim a card which someone else keeps. Cards may change hands within the file."""
+def settle_cards(plans: Iterable[Plan], issued: Mapping[str, str], leavers: Collection[str]) -> None:
+    """Refuse the rows that claim a card which someone else keeps. Cards may change hands within the file.
+
+    `issued` gives each card's present holder.
+    """
     accepted = {plan.after.id: plan for plan in plans if plan.after}
-    issued = {card for person in people.values() for card in person.cards}
     while True:
         holders = {
-            card: person.id
-            for person in people.values()
-            for card in person.cards
-            if person.id not in leavers and _keeps(accepted.get(person.id), card)
+            card: holder
+            for card, holder in issued.items()
+            if holder not in leavers and _keeps(accepted.get(holder), card)
         }
         losers = []
         for person_id, plan in accepted.items():

@@ -116,16 +116,13 @@ def status(context: Context, names: Doors = None, sites: Sites = None) -> None:
 @command("revoke", fleet)
 def revoke(context: Context, name: Name) -> None:
     """Shut out a stolen or retired terminal, or a subscriber, and list whose templates it held."""
+    from service.attendance.timesheet import names_of
     from service.hub import terminals
 
     held = terminals.revoke(context.site, name)
     context.note(f"{name} is shut out. It held the face templates of {len(held)} people.")
-    people = ((person_id, context.site.directory.person(person_id)) for person_id in held)
-    records = [
-        {"door": name, "id": person_id, "name": person.name if person else None}
-        for person_id, person in people
-    ]
-    if records:
+    names = names_of(context.site, held)
+    if records := [{"door": name, "id": person_id, "name": names.get(person_id)} for person_id in held]:
         context.table(records, ["id", "name"])
 
 
