@@ -44,6 +44,8 @@ def replay(
             **event.model_dump(include={"liveness", "person", "granted", "reason", "detail"}),
         }
         text = f"{folder}: {verdict}. {analysis.message}"
+        if event.reason == "unknown":
+            text += " It matches no one enrolled."
         if report:
             from service.replay_report import write_report
 
