@@ -45,6 +45,7 @@ class PiCamera:
     ) -> None:
         """The last three serve a range finder. Open its client first; frames come once both are in step."""
         self._exposure_us = round((exposure_s or 0) * 1e6)  # 0 is automatic
+        self.guesses_lens = False
         self._in_step = sync is None
         self._thinner = Thinner()
         self._frames: queue.Queue[Frame] = queue.Queue(_MAX_WAITING)
@@ -124,6 +125,7 @@ class PiCamera:
     def _focal_px(self, width_px: int, field_of_view_deg: float | None) -> float:
         properties = self._camera.camera_properties
         focal_mm = _FOCAL_MM.get(properties["Model"].removesuffix("_noir"))
+        self.guesses_lens = not field_of_view_deg and focal_mm is None
         if field_of_view_deg or focal_mm is None:
             return focal_px(width_px, field_of_view_deg or _USUAL_FIELD_OF_VIEW_DEG)
         used_width_mm = self._metadata["ScalerCrop"][2] * properties["UnitCellSize"][0] / 1e6

@@ -51,8 +51,8 @@ class CameraConfig(Section):
 
     field_of_view_deg: float | None = Field(None, ge=20, le=130)
     """The angle that a frame spans from side to side, before any rotation.
-    Unset: that of the official Pi module that is fitted, or of a usual webcam.
-    Set it for any other camera: too small an angle lets some prints pass as faces."""
+    Only an official Pi module, or a trial on a desktop, may leave it unset.
+    Too small an angle lets prints pass."""
 
     rotation: Rotation = 0
     """Degrees to turn each frame clockwise, so that faces are upright."""

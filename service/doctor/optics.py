@@ -87,7 +87,7 @@ def _camera_alone(site: Site, running: bool, error: GatelightError) -> Finding:
 
     if error.reason not in (*SCREEN_REASONS, "model_missing"):
         return Finding.failure("camera", error)
-    if running or (camera := open_camera(site.config.camera)) is None:
+    if running or (camera := open_camera(site.config)) is None:
         return Finding("camera", "skipped", "Mend the screen or the models first.")
     try:
         with closing(camera):

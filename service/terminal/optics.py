@@ -30,27 +30,48 @@ def face_devices(
     with ExitStack() as parts:
         display = bench.display if bench and config.screen.driver == "bench" else open_display(config.screen)
         parts.callback(display.close)
-        camera = bench.camera if bench and config.camera.driver == "bench" else open_camera(config.camera)
+        camera = bench.camera if bench and config.camera.driver == "bench" else open_camera(config)
         if camera:
             parts.callback(camera.close)
         yield camera, display
 
 
-def open_camera(settings: CameraConfig) -> Camera | None:
+def open_camera(config: Config) -> Camera | None:
     """A camera that will not open says why when it is read, so that the PIN pad can work without it."""
+    settings = config.camera
     lens = (settings.size_px, settings.offset_mm, settings.field_of_view_deg, settings.mains_hz)
     try:
         if settings.driver == "picamera2":
             from drivers.camera.picamera import PiCamera
 
-            return PiCamera(int(settings.source), *lens)
+            camera = PiCamera(int(settings.source), *lens)
+            if camera.guesses_lens and not _is_desktop_trial(config):
+                camera.close()
+                raise _unknown_lens()
+            return camera
         if settings.driver == "opencv":
             from drivers.camera.opencv import OpenCvCamera
 
+            if settings.field_of_view_deg is None and not _is_desktop_trial(config):
+                raise _unknown_lens()
             return OpenCvCamera(settings.source, *lens)
     except DeviceError as error:
         return MissingCamera(error)
     return None
+
+
+def _is_desktop_trial(config: Config) -> bool:
+    """Nothing is opened and no one is paid, so a usual lens may be assumed."""
+    harmless = config.relay.driver in ("none", "bench") and config.attendance.mode == "off"
+    return harmless and config.screen.driver == "desktop"
+
+
+def _unknown_lens() -> DeviceError:
+    return DeviceError(
+        "no_camera",
+        "The camera's lens is not known, and a wrong guess lets prints pass, so no faces are taken. "
+        "Set camera.field_of_view_deg to the angle that the picture spans from side to side.",
+    )
 
 
 def open_display(settings: ScreenConfig) -> Display:

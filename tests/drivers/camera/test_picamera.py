@@ -6,8 +6,12 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from drivers.camera import picamera
 from drivers.camera.picamera import PiCamera
 from drivers.errors import DeviceError
+from service.config.optics import CameraConfig
+from service.config.root import Config
+from service.terminal import optics
 from tests.drivers.camera.fake_picamera2 import fake_picamera2
 
 
@@ -91,3 +95,15 @@ def test_a_missing_camera_or_library_names_the_remedy(open_camera, monkeypatch):
     monkeypatch.setitem(sys.modules, "picamera2", None)
     with pytest.raises(DeviceError, match="python3-picamera2"):
         open_camera()
+
+
+def test_a_door_takes_no_faces_through_an_unknown_module_until_its_angle_is_set(library, monkeypatch):
+    def first_frame(**camera):
+        with closing(optics.open_camera(Config(camera=CameraConfig(size_px=(320, 240), **camera)))) as opened:
+            return opened.read(5)
+
+    assert first_frame() is not None
+    monkeypatch.delitem(picamera._FOCAL_MM, "imx708")
+    with pytest.raises(DeviceError, match="field_of_view_deg"):
+        first_frame()
+    assert first_frame(field_of_view_deg=70) is not None

@@ -9,6 +9,7 @@ import pytest
 
 from device.link import Fault, Heartbeat, Job, JobDone, Orders
 from drivers.clock import SystemClock
+from drivers.errors import DeviceError
 from drivers.sim.bench import Bench
 from models.errors import SetupError
 from service.config.load import load_config
@@ -64,9 +65,28 @@ def test_a_read_that_never_returns_is_a_fault_and_holds_nothing_up(bench, networ
 
 
 def test_a_camera_that_will_not_open_is_a_fault_with_its_cause(bench, networks, state_folder):
-    camera = open_camera(CameraConfig(driver="opencv", source=str(state_folder / "video0")))
+    camera = open_camera(
+        webcam_settings(Config(camera=CameraConfig(driver="opencv", source=str(state_folder / "video0"))))
+    )
     with face_process(camera, bench.display, networks, state_folder) as door:
         assert "camera.source" in first(door, Fault).message
+
+
+@pytest.mark.parametrize(
+    ("screen", "more", "cause"),
+    [
+        ("kmsdrm", "", "field_of_view_deg"),
+        ("desktop", 'relay.driver = "gpio"', "field_of_view_deg"),
+        ("desktop", 'attendance.mode = "kiosk"', "field_of_view_deg"),
+        ("desktop", "", "camera.source"),
+        ("kmsdrm", "camera.field_of_view_deg = 70", "camera.source"),
+    ],
+)
+def test_only_a_desktop_trial_may_guess_a_webcams_lens(tmp_path, screen, more, cause):
+    devices = f'screen.driver = "{screen}"\ncamera.driver = "opencv"\ncamera.source = "{tmp_path}/video0"\n'
+    (tmp_path / "config.toml").write_text(devices + more)
+    with pytest.raises(DeviceError, match=cause):
+        open_camera(load_config(tmp_path / "config.toml")).read(0)
 
 
 def test_calibration_is_kept_for_its_own_devices_and_yields_to_the_config(tmp_path):
