@@ -25,6 +25,9 @@ _NOSE_AND_MOUTH, _EYE = (0.52j, 0.56, 0.72), (0.5, 0.34, 0.19)
 _UPPER_ENDS_GAPS = 0.3
 # Even flat paper answers as a slope of this many times the angle off the camera's axis: the light is near.
 _NEAR_LIGHT_SLOPE = 4.0
+# A small head is nearer than it seems, so its paper answers this much more. That adds up to roundness
+# only with the lamps' cue, and so it is allowed for as far as the room lights the face.
+_SMALL_HEAD_EXCESS = 0.28
 
 
 @dataclass(frozen=True)
@@ -66,10 +69,11 @@ def measure_zones(
     upper = off_eyes & (places_gaps.imag < _UPPER_ENDS_GAPS)
 
     sideways_depth, *other_depths = depths(shape_cues, bent, outer, weights)
+    least_across = across - _SMALL_HEAD_EXCESS * near_light.real * room_weights
     # Gloss on paper that is straight from side to side answers much as a gentle curve does.
     curve_cues = [
         share_cue(log_share, 1.6 * by_lamps, 0.02, share),
-        slope_cue(across, 0.85 * slopes.across * weights, 0.1, share),
+        slope_cue(least_across, 0.85 * slopes.across * weights, 0.1, share),
     ]
     return Zones(
         outer=pooled([sideways_depth, *other_depths, *depths([from_above, shadows], glossy, outer, weights)]),

@@ -120,3 +120,24 @@ def test_sagging_lashes_are_no_iris(data, finder, person):
     assert {analyse(visit(asleep, distance_mm=mm), finder).reason for mm in (320, 360, 450)} == {
         "eyes_closed"
     }
+
+
+def folded_print_on_a_small_head(victim, wearer, seed, size=0.87):
+    rng = Random(seed)
+    at = draw_conditions(rng, 300)
+
+    def shrunk(actor):
+        surface = actor.surface
+        small = replace(
+            surface, mm_per_px=surface.mm_per_px * size, depth_mm=surface.depth_mm * np.float32(size)
+        )
+        return replace(actor, surface=small, distance_mm=actor.distance_mm * size)
+
+    actors = ATTACKS["eyes and nose cut out, folded across"](victim, wearer, at, rng)
+    return attempt(tuple(map(shrunk, actors)), replace(at, distance_mm=at.distance_mm * size), rng)
+
+
+@pytest.mark.parametrize(("people", "seed"), [(("yaleB01", "yaleB02"), 124), (("yaleB08", "yaleB05"), 50)])
+def test_a_small_heads_nearness_is_not_taken_for_roundness(data, finder, people, seed):
+    victim, wearer = (relit_visitor(data / "yaleb" / person, 0.3) for person in people)
+    assert analyse(folded_print_on_a_small_head(victim, wearer, seed), finder).liveness != "live"
