@@ -6,14 +6,14 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from models.face.face import Face
+from models.face.face import INNER_EYE_CORNERS, Face
 from models.photometry.crop import blur, shrink
+from models.vectors import unit
 
 CELLS_ACROSS, CELLS_DOWN = 36, 42  # about 4 mm each
 
 _LEFT_EYE = [33, 160, 158, 133, 153, 144]
 _RIGHT_EYE = [362, 385, 387, 263, 373, 380]
-_INNER_CORNERS = [133, 362]
 _BROW_LINE = 151  # the middle of the forehead; above it there may be hair
 _SMOOTHING_GAPS = 0.04
 _STEEPEST_COSINE = 0.6
@@ -64,14 +64,14 @@ def expected_surface(face: Face, shape: tuple[int, int]) -> Surface:
         cv2.fillConvexPoly(skin, points[eye], 0)
         cv2.polylines(skin, [points[eye]], True, 0, max(1, round(0.1 * gap)))
     # Beside the bridge, many faces are flat or folded where the mesh always has a hollow.
-    for x, y in points[_INNER_CORNERS].tolist():
+    for x, y in points[INNER_EYE_CORNERS].tolist():
         cv2.circle(skin, (x, y), round(0.14 * gap), 0, cv2.FILLED)
     left, top, width, height = cv2.boundingRect(skin)
     box = np.s_[top : top + height, left : left + width]
     depth_px = blur(_depth_px(face.mesh_px, shape), _SMOOTHING_GAPS * gap)
     down, across = (_cells(slope, box) for slope in np.gradient(depth_px))
     normals = np.dstack([across, down, -np.ones_like(across)])
-    return Surface(face, depth_px, skin > 0, box, normals / np.linalg.norm(normals, axis=-1, keepdims=True))
+    return Surface(face, depth_px, skin > 0, box, unit(normals))
 
 
 def _cells(picture: np.ndarray, box: tuple[slice, slice]) -> np.ndarray:

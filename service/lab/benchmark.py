@@ -19,6 +19,7 @@ from models.matching.template import Template
 from models.photometry.analysis import Analyser
 from models.sighting import Sighting
 from models.srgb import to_linear, to_srgb
+from models.vectors import unit
 from service.config.root import Config
 from service.lab.portraits import NAMES, portrait_visitor
 from service.lab.scratch import scratch_state
@@ -53,8 +54,7 @@ def add_crowd(gallery: Gallery, people: int) -> None:
     for first in range(0, people, _PEOPLE_PER_COMMIT):
         numbers = range(first, min(first + _PEOPLE_PER_COMMIT, people))
         crowd = [Person(id=f"{number:06}", cards=(str(number + 1),)) for number in numbers]
-        vectors = rng.standard_normal((len(crowd), 1, visitor.embeddings.shape[1]), np.float32)
-        vectors /= np.linalg.norm(vectors, axis=-1, keepdims=True)
+        vectors = unit(rng.standard_normal((len(crowd), 1, visitor.embeddings.shape[1]), np.float32))
         faces = {
             one.id: Template(visitor.model, own, b"", None) for one, own in zip(crowd, vectors, strict=True)
         }
